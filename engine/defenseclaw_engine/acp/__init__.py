@@ -1,0 +1,1 @@
+"""The Agent Client Protocol: frames, methods and the shapes that agents use."""

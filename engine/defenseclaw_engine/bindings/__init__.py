@@ -1,0 +1,1 @@
+"""A binding is one agent in one editor, behind the guard."""

@@ -1,0 +1,1 @@
+"""config.yaml: its models, loading, editing and profile resolution."""

@@ -1,0 +1,79 @@
+"""Which profile and mode govern a client and agent pair."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch, Profile, Switch
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.vocabulary import FailMode, Mode
+
+ProfileSource = Literal["binding", "agent", "client", "default"]
+
+
+class BindingRefused(DefenseClawError):
+    """The configuration does not admit this pair as it was declared."""
+
+
+@dataclass(frozen=True)
+class Resolved:
+    client: str
+    agent: str
+    profile_name: str
+    profile_source: ProfileSource
+    profile: Profile
+    mode: Mode
+    fail_mode: FailMode
+
+    def require(self, profile: str, mode: Mode) -> None:
+        """Refuse a guard that was pinned under another profile or mode."""
+        for what, pinned, configured in ("profile", profile, self.profile_name), ("mode", mode, self.mode):
+            if pinned != configured:
+                raise BindingRefused(
+                    f"contract lock {what} '{pinned}' no longer matches the configured '{configured}' "
+                    f"for {self.client}/{self.agent}; re-run acp setup"
+                )
+
+
+def assigned_profile(acp: Acp, client: str, agent: str) -> tuple[str, ProfileSource]:
+    pins: dict[ProfileSource, Switch | None] = {
+        "binding": acp.bindings.get(f"{client}/{agent}"),
+        "agent": acp.agents.get(agent),
+        "client": acp.clients.get(client),
+    }
+    for source, pin in pins.items():
+        if pin and pin.profile:
+            return pin.profile, source
+    return acp.default_profile, "default"
+
+
+def resolve(acp: Acp, client: str, agent: str) -> Resolved:
+    """The pair's policy, or BindingRefused with the setting that stands in its way."""
+    pair = f"{client}/{agent}"
+    binding = acp.bindings.get(pair, BindingSwitch())
+    switches = {
+        "acp": acp.enabled,
+        f"acp.clients.{client}": acp.clients.get(client, Switch()).enabled,
+        f"acp.agents.{agent}": acp.agents.get(agent, Switch()).enabled,
+        f"acp.bindings.{pair}": binding.enabled,
+    }
+    for name, enabled in switches.items():
+        if not enabled:
+            raise BindingRefused(f"{pair} is disabled; set {name}.enabled to true in config.yaml")
+
+    name, source = assigned_profile(acp, client, agent)
+    profile = profile_named(acp, name)
+    for key, allowed, member in ("clients", profile.allowed_clients, client), ("agents", profile.allowed_agents, agent):
+        if allowed and member not in allowed:
+            raise BindingRefused(f"profile '{name}' does not admit {pair}; add {member} to its allowed_{key}")
+
+    mode = binding.mode or profile.mode or acp.mode or "observe"
+    fail_mode: FailMode = "closed" if mode == "action" else profile.fail_mode or "open"
+    return Resolved(client, agent, name, source, profile, mode, fail_mode)
+
+
+def profile_named(acp: Acp, name: str) -> Profile:
+    if name in acp.profiles:
+        return acp.profiles[name]
+    if name == DEFAULT_PROFILE:
+        return Profile()
+    raise BindingRefused(f"profile '{name}' is not defined; add it under acp.profiles in config.yaml")

@@ -1,0 +1,29 @@
+"""Where everything is kept."""
+
+import os
+from pathlib import Path
+
+
+class DataDir:
+    def __init__(self, root: Path) -> None:
+        self.root = root = Path(os.path.abspath(root))
+        self.config = root / "config.yaml"
+        self.acp = root / "acp"
+        self.acp_token = self.acp / ".token"
+        self.cache = root / "cache"
+        # A folder of its own, so that watching the store does not wake the config watcher.
+        self.events = root / "events" / "events.db"
+        self.gateway_token = root / "gateway.token"
+        self.gateway_state = root / "gateway.json"
+        self.gateway_log = root / "gateway.log"
+
+    @classmethod
+    def default(cls) -> "DataDir":
+        return cls(Path(os.environ.get("DEFENSECLAW_HOME") or "~/.defenseclaw").expanduser())
+
+    def contract_lock(self, client: str, agent: str) -> Path:
+        return self.acp / f"{client}-{agent}.contract-lock.json"
+
+    def create(self) -> None:
+        for folder in self.root, self.acp, self.cache, self.events.parent:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,0 +1,38 @@
+"""One thing that happened, before it is stored or shown."""
+
+from typing import Literal
+
+import msgspec
+
+from defenseclaw_engine.vocabulary import Action, Direction, Mode, Severity, Surface
+
+# An evaluation judges frames. A refusal turns a binding or frame away unjudged. A change is an
+# operator's. A lifecycle event is the gateway's own, such as an unclean stop.
+EventKind = Literal["evaluation", "refusal", "change", "lifecycle"]
+
+
+class Event(msgspec.Struct, gc=False):
+    time_us: int
+    kind: EventKind = "evaluation"
+    client: str = ""
+    agent: str = ""
+    profile: str = ""
+    mode: Mode | Literal[""] = ""
+    principal: str = ""
+    method: str = ""
+    direction: Direction | Literal[""] = ""
+    surface: Surface = "protocol"
+    session_id: str = ""
+    request_id: str = ""
+    turn_id: str = ""
+    raw_action: Action = "allow"
+    effective_action: Action = "allow"
+    severity: Severity = "INFO"
+    rule_ids: tuple[str, ...] = ()
+    finding_count: int = 0
+    reason: str = ""
+    evidence: str = ""
+    unmediated: bool = False
+    frame_count: int = 0
+    latency_us: int = 0
+    config_generation: int = 0

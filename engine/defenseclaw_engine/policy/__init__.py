@@ -1,0 +1,1 @@
+"""Findings and a profile in, a verdict out."""

@@ -1,0 +1,20 @@
+"""The words that config, rules, verdicts and events share."""
+
+from typing import Literal, get_args
+
+Mode = Literal["observe", "action"]
+FailMode = Literal["open", "closed"]
+Direction = Literal["client_to_agent", "agent_to_client"]
+Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol"]
+ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
+
+# Both run from mildest to strongest.
+Action = Literal["allow", "alert", "redact", "confirm", "block"]
+Severity = Literal["INFO", "LOW", "MEDIUM", "HIGH", "CRITICAL"]
+
+ACTION_RANK: dict[str, int] = {action: rank for rank, action in enumerate(get_args(Action))}
+SEVERITY_RANK: dict[str, int] = {severity: rank for rank, severity in enumerate(get_args(Severity))}
+
+SCHEMA_VERSION = "schema-v1.21.0"
+SCHEMA_SHA256 = "caf62ff962ada396878372ced11efb2c6764e59d90919a38583c319948931a42"
+PROTOCOL_VERSION = 1

@@ -1,0 +1,1 @@
+"""All that the guard shares with the gateway. Light to import."""

@@ -1,0 +1,1 @@
+"""The local service that holds credentials, policy and events."""

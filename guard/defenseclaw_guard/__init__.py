@@ -1,0 +1,1 @@
+"""The proxy that editors launch in place of an agent."""

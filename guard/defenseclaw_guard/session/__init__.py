@@ -1,0 +1,1 @@
+"""The conversation as a state machine that does no I/O."""
