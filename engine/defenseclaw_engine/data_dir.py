@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from defenseclaw_engine.errors import DefenseClawError
+
 
 class DataDir:
     def __init__(self, root: Path) -> None:
@@ -13,6 +15,7 @@ class DataDir:
         self.cache = root / "cache"
         # A folder of its own, so that watching the store does not wake the config watcher.
         self.events = root / "events" / "events.db"
+        self.journal = root / "transaction.json"
         self.gateway_token = root / "gateway.token"
         self.gateway_state = root / "gateway.json"
         self.gateway_log = root / "gateway.log"
@@ -24,6 +27,14 @@ class DataDir:
     def contract_lock(self, client: str, agent: str) -> Path:
         return self.acp / f"{client}-{agent}.contract-lock.json"
 
+    def contract_locks(self) -> list[Path]:
+        return sorted(self.acp.glob("*.contract-lock.json"))
+
     def create(self) -> None:
-        for folder in self.root, self.acp, self.cache, self.events.parent:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            for folder in self.root, self.acp, self.cache, self.events.parent:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if folder.stat().st_mode & 0o077:
+                    folder.chmod(0o700)
+        except OSError as error:
+            raise DefenseClawError(f"cannot use the data folder {error.filename}: {error.strerror}") from None

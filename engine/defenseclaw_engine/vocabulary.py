@@ -8,6 +8,10 @@ Direction = Literal["client_to_agent", "agent_to_client"]
 Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol"]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
 
+# What a piece of text is for: typed by the user, read by the agent, shown by the editor, or
+# written, run or used as a name, and so never altered.
+Role = Literal["prompt", "content", "output", "verbatim"]
+
 # Both run from mildest to strongest.
 Action = Literal["allow", "alert", "redact", "confirm", "block"]
 Severity = Literal["INFO", "LOW", "MEDIUM", "HIGH", "CRITICAL"]

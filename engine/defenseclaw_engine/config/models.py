@@ -1,20 +1,18 @@
 """The shape of config.yaml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from defenseclaw_engine.vocabulary import FailMode, Mode, ToolKind
+from defenseclaw_engine.yaml_file import Section, fault_at
 
 CONFIG_VERSION = 8
 DEFAULT_PORT = 18970
 DEFAULT_PROFILE = "default"
 
+ProfileSource = Literal["binding", "agent", "client", "default"]
 Threshold = Literal["low", "medium", "high", "critical"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Switch(Section):
@@ -60,16 +58,48 @@ class Acp(Section):
     profiles: dict[str, Profile] = {}
     acknowledged: tuple[str, ...] = ()
 
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        closed = "action mode always fails closed; remove `fail_mode: open`"
+        for name, profile in self.profiles.items():
+            if profile.fail_mode == "open" and (profile.mode or self.mode) == "action":
+                raise fault_at(("profiles", name, "fail_mode"), closed)
+        for pair, binding in self.bindings.items():
+            client, _, agent = pair.partition("/")
+            if not (client and agent):
+                raise fault_at(("bindings", pair), "a binding is named client/agent, such as zed/kiro")
+            name, _ = self.assigned_profile(client, agent)
+            if binding.mode == "action" and self.profiles.get(name, Profile()).fail_mode == "open":
+                raise fault_at(("profiles", name, "fail_mode"), f"{pair} is in action mode, and {closed}")
+        return self
+
+    def assigned_profile(self, client: str, agent: str) -> tuple[str, ProfileSource]:
+        """From the most specific pin to the least."""
+        pins: dict[ProfileSource, Switch | None] = {
+            "binding": self.bindings.get(f"{client}/{agent}"),
+            "agent": self.agents.get(agent),
+            "client": self.clients.get(client),
+        }
+        for source, pin in pins.items():
+            if pin and pin.profile:
+                return pin.profile, source
+        return self.default_profile, "default"
+
+    def assigned_mode(self, client: str, agent: str) -> Mode:
+        binding = self.bindings.get(f"{client}/{agent}")
+        profile = self.profiles.get(self.assigned_profile(client, agent)[0])
+        return (binding and binding.mode) or (profile and profile.mode) or self.mode or "observe"
+
 
 class Gateway(Section):
-    api_port: int = Field(DEFAULT_PORT, ge=1, le=65535)
+    api_port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
 
 
-class Config(BaseModel):
+class Config(Section):
     """Top-level sections that are not ours are ignored."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(extra="ignore")
 
-    config_version: int = CONFIG_VERSION
+    config_version: int = Field(default=CONFIG_VERSION, le=CONFIG_VERSION)
     acp: Acp = Acp()
     gateway: Gateway = Gateway()

@@ -1,13 +1,10 @@
 """Which profile and mode govern a client and agent pair."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch, Profile, Switch
+from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch, Profile, ProfileSource, Switch
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.vocabulary import FailMode, Mode
-
-ProfileSource = Literal["binding", "agent", "client", "default"]
 
 
 class BindingRefused(DefenseClawError):
@@ -24,26 +21,21 @@ class Resolved:
     mode: Mode
     fail_mode: FailMode
 
-    def require(self, profile: str, mode: Mode) -> None:
-        """Refuse a guard that was pinned under another profile or mode."""
-        for what, pinned, configured in ("profile", profile, self.profile_name), ("mode", mode, self.mode):
-            if pinned != configured:
-                raise BindingRefused(
-                    f"contract lock {what} '{pinned}' no longer matches the configured '{configured}' "
-                    f"for {self.client}/{self.agent}; re-run acp setup"
-                )
 
+def admit(acp: Acp, client: str, agent: str, profile: str, mode: Mode) -> Resolved:
+    """Resolve a pair for a guard that was pinned under this profile and mode. A stale pin is named as such first."""
 
-def assigned_profile(acp: Acp, client: str, agent: str) -> tuple[str, ProfileSource]:
-    pins: dict[ProfileSource, Switch | None] = {
-        "binding": acp.bindings.get(f"{client}/{agent}"),
-        "agent": acp.agents.get(agent),
-        "client": acp.clients.get(client),
-    }
-    for source, pin in pins.items():
-        if pin and pin.profile:
-            return pin.profile, source
-    return acp.default_profile, "default"
+    def require_same(what: str, pinned: str, configured: str) -> None:
+        if pinned != configured:
+            raise BindingRefused(
+                f"contract lock {what} '{pinned}' no longer matches the configured '{configured}' "
+                f"for {client}/{agent}; re-run acp setup"
+            )
+
+    require_same("profile", profile, acp.assigned_profile(client, agent)[0])
+    resolved = resolve(acp, client, agent)
+    require_same("mode", mode, resolved.mode)
+    return resolved
 
 
 def resolve(acp: Acp, client: str, agent: str) -> Resolved:
@@ -60,13 +52,13 @@ def resolve(acp: Acp, client: str, agent: str) -> Resolved:
         if not enabled:
             raise BindingRefused(f"{pair} is disabled; set {name}.enabled to true in config.yaml")
 
-    name, source = assigned_profile(acp, client, agent)
+    name, source = acp.assigned_profile(client, agent)
     profile = profile_named(acp, name)
     for key, allowed, member in ("clients", profile.allowed_clients, client), ("agents", profile.allowed_agents, agent):
         if allowed and member not in allowed:
             raise BindingRefused(f"profile '{name}' does not admit {pair}; add {member} to its allowed_{key}")
 
-    mode = binding.mode or profile.mode or acp.mode or "observe"
+    mode = acp.assigned_mode(client, agent)
     fail_mode: FailMode = "closed" if mode == "action" else profile.fail_mode or "open"
     return Resolved(client, agent, name, source, profile, mode, fail_mode)
 

@@ -1,9 +1,12 @@
 """One thing that happened, before it is stored or shown."""
 
-from typing import Literal
+import os
+import time
+from typing import Any, Literal
 
 import msgspec
 
+from defenseclaw_engine import __version__
 from defenseclaw_engine.vocabulary import Action, Direction, Mode, Severity, Surface
 
 # An evaluation judges frames. A refusal turns a binding or frame away unjudged. A change is an
@@ -36,3 +39,16 @@ class Event(msgspec.Struct, gc=False):
     frame_count: int = 0
     latency_us: int = 0
     config_generation: int = 0
+    version: str = __version__
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000
+
+
+def own_principal() -> str:
+    return f"uid:{os.geteuid()}"
+
+
+def change_event(reason: str, **fields: Any) -> Event:
+    return Event(now_us(), "change", reason=reason, **{"principal": own_principal(), **fields})

@@ -1,0 +1,165 @@
+"""One JSON-RPC message: parsed for judging, with its original bytes kept for forwarding."""
+
+import json
+import re
+from typing import Any
+
+from defenseclaw_engine.acp.methods import SURFACES
+
+MAX_FRAME_BYTES = 64 << 20
+MAX_DEPTH = 200
+
+Json = dict[str, Any]
+RequestId = str | int | float | None
+
+# Keys that decide what a frame does. Some JSON libraries ignore letter case, so `Command` could act unjudged.
+_DECISIVE = frozenset({
+    "jsonrpc", "id", "method", "params", "result", "error", "sessionId", "command", "args", "env", "cwd", "path",
+    "content", "toolCall", "toolCallId", "rawInput", "options", "optionId", "kind", "update", "sessionUpdate",
+    "prompt", "mcpServers", "modeId", "title", "locations", "text", "type", "status",
+})  # fmt: skip
+_DECISIVE_FOLDED = {key.casefold(): key for key in _DECISIVE}
+_STRUCTURE = frozenset({"params", "update", "toolCall", "mcpServers", "options", "locations", "content", "prompt"})
+_DECORATION = re.compile(rb"(?:\s|\xef\xbb\xbf|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))*")
+
+_SCALAR_MEMBER = rb'\s*"\w+"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*'
+_LEADING_MEMBERS = re.compile(rb"\s*\{((?:%b,)*)" % _SCALAR_MEMBER)
+_TRAILING_MEMBERS = re.compile(rb",((?:%b,)*%b)\}\s*$" % (_SCALAR_MEMBER, _SCALAR_MEMBER))
+EDGE_BYTES = 1024
+
+
+class Noise(Exception):
+    """A line that is not JSON-RPC at all, such as a banner."""
+
+
+class InvalidFrame(Exception):
+    """A frame that cannot be judged as its receiver would read it."""
+
+
+class Frame:
+    __slots__ = ("id", "is_request", "message", "method", "params", "raw")
+
+    def __init__(self, message: Json, raw: bytes | None = None) -> None:
+        self.message = message
+        # None once the message has been changed: decoding rounds floats, so clean frames keep their bytes.
+        self.raw = raw
+        self.id: RequestId = message.get("id")
+        self.method: str | None = message.get("method")
+        params = message.get("params")
+        self.params: Json = params if type(params) is dict else {}
+        self.is_request = self.method is not None and "id" in message
+
+    def to_bytes(self) -> bytes:
+        return self.raw or json.dumps(self.message, separators=(",", ":")).encode() + b"\n"
+
+
+def as_object(value: object) -> Json:
+    return value if type(value) is dict else {}
+
+
+def as_text(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def objects_in(value: object) -> list[Json]:
+    return [item for item in value if type(item) is dict] if type(value) is list else []
+
+
+def to_utf8(text: str) -> bytes:
+    """Real agents send lone surrogates, which strict UTF-8 refuses."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def from_utf8(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def _unique_members(members: list[tuple[str, Any]]) -> Json:
+    unique = dict(members)
+    if len(unique) != len(members):
+        raise InvalidFrame("a key appears twice in one object")
+    return unique
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_unique_members).decode
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
+
+
+def split_decoration(line: bytes) -> tuple[bytes, bytes]:
+    """Separate the colour codes or byte-order mark that may precede a frame on its line."""
+    end = match.end() if (match := _DECORATION.match(line)) else 0
+    return line[:end], line[end:]
+
+
+def parse(line: bytes) -> Frame:
+    try:
+        message = _decode(line.decode("utf-8", "replace"))
+    except RecursionError:
+        raise InvalidFrame(_TOO_DEEP) from None
+    except ValueError:
+        raise _unreadable(line, "it is not valid JSON") from None
+    if type(message) is not dict:
+        raise _unreadable(line, "it is not a single JSON-RPC object")
+    if len(line) > 2 * MAX_DEPTH:
+        _check_depth(message)
+
+    method = message.get("method")
+    answers = "result" in message or "error" in message
+    if method is None:
+        if "id" not in message or not (answers or "jsonrpc" in message):
+            raise _unreadable(line, "it has neither a method nor an id")
+    elif type(method) is not str or answers:
+        raise _unreadable(line, "it is neither a request nor a response")
+    if type(message.get("id")) in (list, dict):
+        raise InvalidFrame("its id is not a string or a number")
+    known = method in SURFACES
+    if known and type(message.get("params")) is list:
+        raise InvalidFrame("its params are a list, not an object")
+    _check_spelling(message, known)
+    return Frame(message, line)
+
+
+def _unreadable(line: bytes, why: str) -> Exception:
+    meant_as_frame = line[:1] in b"{[" and (b'"jsonrpc"' in line[:EDGE_BYTES] or b'"jsonrpc"' in line[-EDGE_BYTES:])
+    return InvalidFrame(why) if meant_as_frame else Noise()
+
+
+def _check_depth(message: Json) -> None:
+    level: list[Any] = [message]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if type(node) is dict else node)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise InvalidFrame(_TOO_DEEP)
+
+
+def _check_spelling(node: Json, descend: bool) -> None:
+    for key, value in node.items():
+        if key not in _DECISIVE:
+            if proper := _DECISIVE_FOLDED.get(key.casefold()):
+                raise InvalidFrame(f"a key differs from '{proper}' only by letter case")
+        elif descend and key in _STRUCTURE:
+            for child in (value,) if type(value) is dict else objects_in(value):
+                _check_spelling(child, True)
+
+
+def envelope_of(line: bytes) -> Frame:
+    """The id and method of a frame that cannot be parsed, read from its two ends, so that it still gets an answer."""
+    members = []
+    if leading := _LEADING_MEMBERS.match(line[:EDGE_BYTES]):
+        members.append(leading[1].rstrip(b","))
+    if trailing := _TRAILING_MEMBERS.search(line[-EDGE_BYTES:]):
+        members.append(trailing[1])
+    try:
+        found = json.loads(b"{%b}" % b",".join(filter(None, members)))
+    except ValueError:
+        found = {}
+    envelope = {"id": found["id"]} if "id" in found else {}
+    if as_text(found.get("method")):
+        envelope["method"] = found["method"]
+    return Frame(envelope, line)

@@ -1,0 +1,41 @@
+"""Method names, and the surface that each belongs to."""
+
+from defenseclaw_engine.vocabulary import Surface
+
+INITIALIZE = "initialize"
+PROMPT = "session/prompt"
+CANCEL = "session/cancel"
+UPDATE = "session/update"
+PERMISSION = "session/request_permission"
+SET_MODE = "session/set_mode"
+SET_OPTION = "session/set_config_option"
+LOAD_SESSION = "session/load"
+READ_FILE = "fs/read_text_file"
+WRITE_FILE = "fs/write_text_file"
+CREATE_TERMINAL = "terminal/create"
+OPEN_SESSION = ("session/new", LOAD_SESSION, "session/resume", "session/fork")
+CLOSE_SESSION = ("session/close", "session/delete")
+
+SURFACES: dict[str, Surface] = {
+    **dict.fromkeys((INITIALIZE, "authenticate", "logout", "$/cancel_request", "providers/set"), "protocol"),
+    **dict.fromkeys((*OPEN_SESSION, *CLOSE_SESSION, CANCEL, SET_MODE, SET_OPTION), "protocol"),
+    **dict.fromkeys(("session/list", "session/set_model", ""), "protocol"),
+    **dict.fromkeys((PERMISSION, "elicitation/create", "elicitation/complete"), "permission"),
+    **dict.fromkeys((READ_FILE, WRITE_FILE), "filesystem"),
+    **dict.fromkeys((CREATE_TERMINAL, "terminal/output", "terminal/release"), "terminal"),
+    **dict.fromkeys(("terminal/wait_for_exit", "terminal/kill"), "terminal"),
+    PROMPT: "prompt",
+    UPDATE: "output",
+}
+
+TEXT_UPDATES = ("agent_message_chunk", "agent_thought_chunk", "user_message_chunk")
+TOOL_UPDATES = ("tool_call", "tool_call_update")
+
+# Agents run these kinds of tool themselves, so denying the method has to deny the kind.
+METHOD_OF_TOOL_KIND = {
+    "read": READ_FILE,
+    "edit": WRITE_FILE,
+    "delete": WRITE_FILE,
+    "move": WRITE_FILE,
+    "execute": CREATE_TERMINAL,
+}

@@ -1,0 +1,108 @@
+"""The health of every binding."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from defenseclaw_engine import daemon, transaction
+from defenseclaw_engine.bindings.drift import Drift, find_drift, port_drift
+from defenseclaw_engine.bindings.locks import pair_of
+from defenseclaw_engine.bindings.pins import Pinner
+from defenseclaw_engine.config.load import load_config
+from defenseclaw_engine.config.models import Config
+from defenseclaw_engine.config.resolve import BindingRefused, admit
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.wire.lock import ContractLock, read_lock
+
+
+@dataclass
+class BindingStatus:
+    client: str
+    agent: str
+    lock: ContractLock | None = None
+    profile: str = ""
+    profile_source: str = ""
+    mode: str = ""
+    drifts: list[Drift] = field(default_factory=list)
+
+    @property
+    def pair(self) -> str:
+        return f"{self.client}/{self.agent}"
+
+    @property
+    def problems(self) -> list[str]:
+        return [str(drift) for drift in self.drifts if not drift.tolerated]
+
+    @property
+    def healthy(self) -> bool:
+        return not self.problems
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{drift.problem}; the profile records this and goes on" for drift in self.drifts if drift.tolerated]
+        for name, pin in [("guard", self.lock.guard_pin), ("agent", self.lock.agent_pin)] if self.lock else []:
+            if pin.editable:
+                notes.append(f"the {name} is an editable install, so its code is pinned by path only")
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        names = "client", "agent", "healthy", "problems", "profile", "profile_source", "mode", "notes"
+        report = {name: getattr(self, name) for name in names} | {"drift": [asdict(drift) for drift in self.drifts]}
+        if lock := self.lock:
+            report |= {"config_path": lock.config_path, "entries": [entry.pointer[-1] for entry in lock.entries]}
+            for name, pin in ("agent_pin", lock.agent_pin), ("guard_pin", lock.guard_pin):
+                report[name] = {"path": pin.path, "sha256": pin.sha256, "editable": bool(pin.editable)}
+        return report
+
+
+@dataclass
+class Status:
+    gateway: daemon.GatewayState | None
+    config_error: str
+    bindings: list[BindingStatus]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "gateway": daemon.report(self.gateway),
+            "config_error": self.config_error or None,
+            "bindings": {binding.pair: binding.to_json() for binding in self.bindings},
+        }
+
+
+def read_status(data_dir: DataDir) -> Status:
+    transaction.recover(data_dir)
+    try:
+        config, error = load_config(data_dir), ""
+    except DefenseClawError as broken:
+        config, error = None, str(broken)
+    pinner = Pinner(data_dir)
+    bindings = [_binding_status(path, config, error, pinner) for path in data_dir.contract_locks()]
+    return Status(daemon.state(data_dir), error, bindings)
+
+
+def _binding_status(path: Path, config: Config | None, config_error: str, pinner: Pinner) -> BindingStatus:
+    status = BindingStatus(*pair_of(path))
+    try:
+        status.lock = lock = read_lock(path)
+    except DefenseClawError as error:
+        fix = f"defenseclaw acp setup --client {status.client} --agent {status.agent}"
+        status.drifts.append(Drift("lock", str(error), fix))
+        return status
+    status.profile, status.mode = lock.profile, lock.mode
+    if config is None:
+        status.drifts.append(Drift("policy", config_error))
+    else:
+        status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
+    status.drifts += find_drift(lock, pinner)
+    return status
+
+
+def _policy_drift(status: BindingStatus, lock: ContractLock, config: Config) -> list[Drift]:
+    status.profile, status.profile_source = config.acp.assigned_profile(lock.client, lock.agent)
+    status.mode = config.acp.assigned_mode(lock.client, lock.agent)
+    try:
+        admit(config.acp, lock.client, lock.agent, lock.profile, lock.mode)
+    except BindingRefused as refusal:
+        return [Drift("policy", str(refusal), "", f"{lock.profile}, {lock.mode}", f"{status.profile}, {status.mode}")]
+    return []

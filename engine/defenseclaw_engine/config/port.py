@@ -1,0 +1,20 @@
+"""Chooses the gateway's port on a first run."""
+
+import socket
+
+from defenseclaw_engine import daemon
+from defenseclaw_engine.config.edit import config_in, set_values
+from defenseclaw_engine.transaction import Draft
+
+
+def settle_port(draft: Draft) -> int:
+    """The configured port. If none is set, no entry names the default yet and it is taken, a free one is recorded."""
+    gateway = config_in(draft).gateway
+    if "api_port" in gateway.model_fields_set or draft.data_dir.contract_locks() or daemon.state(draft.data_dir):
+        return gateway.api_port
+    try:
+        socket.create_server(("127.0.0.1", gateway.api_port)).close()
+    except OSError:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return set_values(draft, {("gateway", "api_port"): probe.getsockname()[1]}).gateway.api_port
+    return gateway.api_port

@@ -1,0 +1,65 @@
+"""An editor's settings file, seen as agent entries."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from defenseclaw_engine.acp.frames import as_object, as_text
+from defenseclaw_engine.editors.jsonc import Document, JsoncError, Pointer
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import decode
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What an entry launches. Editors drop empty fields and add `type`, and neither changes this."""
+
+    pointer: tuple[str, ...]
+    type: str
+    argv: list[str]
+    env: dict[str, str]
+
+    @property
+    def key(self) -> str:
+        return self.pointer[-1]
+
+
+class Settings:
+    def __init__(self, path: Path, data: bytes | None) -> None:
+        self.path = path
+        self.exists = data is not None
+        with self.naming_the_file():
+            self.document = Document(decode(data or b"", path))
+
+    @contextmanager
+    def naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except JsoncError as error:
+            raise DefenseClawError(f"{self.path}:{error}") from None
+
+    def entry(self, pointer: Pointer) -> Entry | None:
+        fields = self.document.get(pointer)
+        if not isinstance(fields, dict):
+            return None
+        command = as_text(fields.get("command"))
+        argv = _words(fields.get("argv")) or ([command, *_words(fields.get("args"))] if command else [])
+        env = {name: str(value) for name, value in as_object(fields.get("env")).items()}
+        return Entry(tuple(pointer), as_text(fields.get("type")) or "custom", argv, env)
+
+    def entries(self, section: str) -> list[Entry]:
+        pointers = [(section, key) for key in as_object(self.document.get([section]))]
+        return [entry for pointer in pointers if (entry := self.entry(pointer))]
+
+    def set(self, pointer: Pointer, value: Any) -> None:
+        with self.naming_the_file():
+            self.document = self.document.set(pointer, value)
+
+    def to_bytes(self) -> bytes | None:
+        return self.document.text.encode() if self.exists or self.document.text else None
+
+
+def _words(value: object) -> list[str]:
+    return [str(word) for word in value] if isinstance(value, list) else []

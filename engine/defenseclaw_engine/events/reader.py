@@ -1,0 +1,86 @@
+"""Reads the event store. A reader never blocks the writer, and holds no snapshot between calls."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from defenseclaw_engine.events import schema
+from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS, Stored
+
+PAGE = 2000
+
+
+class Selection(msgspec.Struct, frozen=True):
+    """A condition on the `events` table."""
+
+    sql: str = "1"
+    values: tuple[Any, ...] = ()
+
+
+EVERYTHING = Selection()
+
+
+class EventReader:
+    """Each thread gets its own connection. A store that does not exist yet reads as empty."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._thread = threading.local()
+        self._shapes: dict[int, dict[str, Any]] = {}
+
+    def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        with schema.failing_as("read", self.path):
+            db = self._connection()
+            return db.execute(sql, values).fetchall() if db else []
+
+    def id_range(self) -> range:
+        """Ids have no gaps: only the oldest events are ever removed."""
+        rows = self.query("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)")
+        return range(rows[0][0], rows[0][1] + 1) if rows and rows[0][0] else range(1, 1)
+
+    def newest_ids(self, selection: Selection, limit: int, *, before: int = 1 << 62, after: int = 0) -> list[int]:
+        """Oldest first."""
+        sql = f"SELECT id FROM events WHERE id < ? AND id > ? AND ({selection.sql}) ORDER BY id DESC LIMIT ?"
+        return [row[0] for row in reversed(self.query(sql, (before, after, *selection.values, limit)))]
+
+    def fetch(self, ids: Sequence[int]) -> list[Stored]:
+        return self._select(f"id IN ({', '.join('?' * len(ids))}) ORDER BY id", ids)
+
+    def between(self, after: int, last: int, selection: Selection = EVERYTHING) -> Iterator[Stored]:
+        """Oldest first, a page at a time, so that memory stays flat."""
+        while after < last:
+            condition = f"id > ? AND id <= ? AND ({selection.sql}) ORDER BY id LIMIT {PAGE}"
+            page = self._select(condition, (after, last, *selection.values))
+            yield from page
+            after = page[-1].id if len(page) == PAGE else last
+
+    def shape(self, shape_id: int) -> dict[str, Any]:
+        if shape_id not in self._shapes:
+            rows = self.query(f"SELECT {', '.join(SHAPE_FIELDS)} FROM shapes WHERE id = ?", [shape_id])
+            self._shapes[shape_id] = schema.shape_from_columns(rows[0]) if rows else {}
+        return self._shapes[shape_id]
+
+    def _select(self, condition: str, values: Sequence[Any]) -> list[Stored]:
+        rows = self.query(f"SELECT id, hash, shape, {', '.join(ROW_FIELDS)} FROM events WHERE {condition}", values)
+        return [
+            Stored(row[0], row[1], Event(**self.shape(row[2]), **dict(zip(ROW_FIELDS, row[3:], strict=True))))
+            for row in rows
+        ]
+
+    def _connection(self) -> sqlite3.Connection | None:
+        try:
+            inode = self.path.stat().st_ino
+        except FileNotFoundError:
+            return None
+        if getattr(self._thread, "inode", None) != inode:
+            db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=5)
+            if not schema.version_of(db, self.path):
+                return None
+            self._thread.db, self._thread.inode = db, inode
+            self._shapes.clear()
+        return self._thread.db  # type: ignore[no-any-return]

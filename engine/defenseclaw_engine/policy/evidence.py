@@ -1,0 +1,42 @@
+"""Short excerpts that are safe to store and show."""
+
+import re
+from collections.abc import Iterable
+
+from defenseclaw_engine.acp.frames import to_utf8
+from defenseclaw_engine.inert import inert
+from defenseclaw_engine.rules.book import RuleBook
+
+EXCERPT_CHARACTERS = 200
+_MASK = "[REDACTED]"
+# Enough past the cut for any secret that starts before it to be recognised whole.
+_SCANNED_CHARACTERS = 8192
+# A long run with both letter cases and a digit, or of hex, may be a secret that no rule knows.
+_TOKEN_LIKE = re.compile(r"(?<![\w+-])(?:(?=[\w+-]*\d)(?=[\w+-]*[A-Z])(?=[\w+-]*[a-z])[\w+-]{24,}|[0-9a-f]{32,})")
+
+
+def without_secrets(text: str, rules: RuleBook) -> str:
+    data = to_utf8(text)
+    findings = rules.scan(data, False).findings
+    for start, end in reversed(merged((finding.start, finding.end) for finding in findings)):
+        data = data[:start] + _MASK.encode() + data[end:]
+    return data.decode(errors="replace")
+
+
+def excerpt(text: str, rules: RuleBook, known_secrets: Iterable[str] = ()) -> str:
+    """`known_secrets` were found nearby, with context that the excerpt may lack."""
+    text = text[:_SCANNED_CHARACTERS]
+    for secret in known_secrets:
+        text = text.replace(secret, _MASK)
+    text = without_secrets(text, rules)[: 2 * EXCERPT_CHARACTERS]
+    return inert(" ".join(_TOKEN_LIKE.sub(_MASK, text).split()), EXCERPT_CHARACTERS)
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined

@@ -1,0 +1,184 @@
+"""Answers one profile's questions."""
+
+import fnmatch
+import functools
+import hashlib
+import re
+from typing import NamedTuple
+
+from defenseclaw_engine.acp.frames import from_utf8, to_utf8
+from defenseclaw_engine.acp.methods import METHOD_OF_TOOL_KIND
+from defenseclaw_engine.config.models import Profile, RuleException
+from defenseclaw_engine.policy.evidence import excerpt, merged
+from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.rules.finding import Finding
+from defenseclaw_engine.rules.models import InjectionRule, SecretRule
+from defenseclaw_engine.rules.shell import analyse
+from defenseclaw_engine.rules.shell.script import Touch
+from defenseclaw_engine.rules.zones import Zones
+from defenseclaw_engine.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
+from defenseclaw_engine.wire.messages import Acts, Place, Question, Ruling, Span, Verdict
+
+MAX_RULE_IDS = 8
+
+
+class Weighed(NamedTuple):
+    finding: Finding
+    action: Action
+    # Which of the question's texts it is in; None for a command or a path.
+    text: int | None = None
+    approved: bool = False
+
+
+class Judge:
+    def __init__(self, profile: Profile, mode: Mode, rules: RuleBook) -> None:
+        self.rules = rules
+        self._profile, self._enforcing = profile, mode == "action"
+        self._block_at, self._confirm_at = (SEVERITY_RANK[at.upper()] for at in (profile.block_at, profile.confirm_at))
+        self._is_denied = re.compile("|".join(map(fnmatch.translate, profile.denied_methods)) or "(?!)").match
+        self._zones = functools.lru_cache(maxsize=256)(self._zones_of)
+
+    def judge(self, question: Question) -> Verdict:
+        if question.ruling:
+            return self.rule(question.ticket, question.ruling)
+        verdict, weighed = Verdict(question.ticket), list[Weighed]()
+        if question.acts:
+            self._weigh_acts(question.acts, question.tainted, verdict, weighed)
+            if verdict.unresolved:
+                return verdict
+            verdict.unmediated = question.unmediated
+        for index, (role, text) in enumerate(question.texts):
+            behind, carry = (0, "") if index else (question.look_behind, question.carry)
+            findings, carry = self.rules.scan(text, role != "verbatim", behind, carry)
+            if carry and not index:
+                verdict.carry = carry
+            if findings:
+                weighed += [Weighed(finding, self._text_action(finding, role), index) for finding in findings]
+        denial = self._denial(question) if self._profile.denied_methods else ""
+        if weighed or denial:
+            self._decide(question, weighed, denial, verdict)
+        return verdict
+
+    def rule(self, ticket: int, ruling: Ruling) -> Verdict:
+        verdict = Verdict(ticket, ruling.action if self._enforcing else "allow", ruling.action)
+        verdict.reason, verdict.severity = ruling.reason, ruling.severity
+        verdict.rule_ids = [ruling.rule_id] if ruling.rule_id else []
+        verdict.finding_count = len(verdict.rule_ids)
+        return verdict
+
+    def _zones_of(self, place: Place) -> Zones:
+        return Zones(place, self._profile.allowed_paths, self._profile.denied_paths)
+
+    def _weigh_acts(self, acts: Acts, tainted: bool, verdict: Verdict, weighed: list[Weighed]) -> None:
+        touches = [Touch("read", from_utf8(path)) for path in acts.reads]
+        if acts.writes:
+            touches += [Touch("delete-tree" if acts.kind == "delete" else "write", from_utf8(p)) for p in acts.writes]
+        findings: list[Finding] = []
+        for command in acts.commands:
+            script = analyse(from_utf8(command), from_utf8(acts.cwd), acts.place)
+            touches += script.touches
+            findings += [
+                found for call in script.calls for found in self.rules.commands.findings(call, tainted=tainted)
+            ]
+        if acts.commands and (unresolved := {to_utf8(touch.path) for touch in touches} - acts.real_paths.keys()):
+            verdict.unresolved = list(unresolved)
+            return
+        zones = self._zones(acts.place)
+        for touch in touches:
+            real_paths = list(map(from_utf8, acts.real_paths[to_utf8(touch.path)]))
+            findings += self.rules.paths.findings(touch, real_paths, zones)
+        for finding in findings:
+            rank = SEVERITY_RANK[finding.rule.severity]
+            action: Action = "block" if rank >= self._block_at else "confirm" if rank >= self._confirm_at else "alert"
+            weighed.append(Weighed(finding, action))
+
+    def _text_action(self, finding: Finding, role: Role) -> Action:
+        rule = finding.rule
+        if not isinstance(rule, InjectionRule):
+            return "alert" if role == "verbatim" else "redact"
+        if role == "prompt" and rule.data_only:
+            return "allow"
+        if role == "output" or SEVERITY_RANK[rule.severity] < self._block_at:
+            return "alert"
+        return "block" if role == "prompt" else "confirm"
+
+    def _denial(self, question: Question) -> str:
+        methods = [] if question.is_response else [question.method]
+        if acts := question.acts:
+            kinds = [
+                acts.kind,
+                *["edit"] * bool(acts.writes),
+                *["execute"] * (bool(acts.commands) and acts.kind != "mcp"),
+            ]
+            methods += [METHOD_OF_TOOL_KIND[kind] for kind in kinds if kind in METHOD_OF_TOOL_KIND]
+        return next((f"The profile denies {method}." for method in methods if self._is_denied(method)), "")
+
+    def _decide(self, question: Question, found: list[Weighed], denial: str, verdict: Verdict) -> None:
+        secrets = list(dict.fromkeys(w.finding.target for w in found if isinstance(w.finding.rule, SecretRule)))
+        found = [w for w in found if w.action != "allow" and not self._is_excepted(w.finding)]
+        if approved := set(question.approved):
+            found = [
+                _approved(w) if w.action == "confirm" and approval_key(w.finding) in approved else w for w in found
+            ]
+        found.sort(key=lambda w: (ACTION_RANK[w.action], SEVERITY_RANK[w.finding.rule.severity]), reverse=True)
+        if found:
+            worst = found[0].finding
+            verdict.raw_action = found[0].action
+            verdict.reason = ("Approved earlier. " if found[0].approved else "") + worst.rule.reason
+            verdict.severity = max((w.finding.rule.severity for w in found), key=SEVERITY_RANK.__getitem__)
+            rule_ids = list(dict.fromkeys(w.finding.rule.id for w in found))
+            verdict.rule_ids, verdict.finding_count = rule_ids[:MAX_RULE_IDS], _count(found)
+            if not isinstance(worst.rule, SecretRule):
+                verdict.evidence = excerpt(worst.source or worst.target, self.rules, secrets[:1000])
+            verdict.approvals = list({approval_key(w.finding) for w in found if w.action == "confirm"})
+            verdict.taints = any(w.text is not None and _taints(w, question.texts[w.text][0]) for w in found)
+        if denial and verdict.raw_action != "block":
+            verdict.raw_action, verdict.reason = "block", denial
+            verdict.severity = max(verdict.severity, "HIGH", key=SEVERITY_RANK.__getitem__)
+
+        spans = _spans(found, question.look_behind)
+        verdict.unmediated = verdict.unmediated or (question.unmediated and bool(spans))
+        if self._enforcing:
+            verdict.action, verdict.spans = verdict.raw_action, spans
+            # What the agent has done cannot be blocked, unless the frame that reports it is itself denied.
+            if verdict.unmediated and verdict.action in ("confirm", "block") and not self._is_denied(question.method):
+                verdict.action = "alert"
+
+    def _is_excepted(self, finding: Finding) -> bool:
+        return any(_covers(exception, finding) for exception in self._profile.exceptions)
+
+
+def _covers(exception: RuleException, finding: Finding) -> bool:
+    """`match` is a glob for the whole target, or for its end from the start of a word or a path segment."""
+    if not fnmatch.fnmatchcase(finding.rule.id, exception.rule):
+        return False
+    glob = exception.match.removeprefix("~/")
+    subjects = (" ".join(subject.split()) for subject in (finding.target, finding.source) if subject)
+    return any(fnmatch.fnmatchcase(subject, start + glob) for subject in subjects for start in ("", "* ", "*/"))
+
+
+def approval_key(finding: Finding) -> str:
+    return hashlib.sha256(to_utf8(f"{finding.rule.id} {finding.target}")).hexdigest()[:24]
+
+
+def _approved(weighed: Weighed) -> Weighed:
+    return weighed._replace(action="alert", approved=True)
+
+
+def _count(found: list[Weighed]) -> int:
+    """A rule with several patterns, or a value that a frame repeats, still counts once."""
+    return len(
+        {(w.finding.rule.id, "" if isinstance(w.finding.rule, InjectionRule) else w.finding.target) for w in found}
+    )
+
+
+def _taints(weighed: Weighed, role: Role) -> bool:
+    return role != "verbatim" and SEVERITY_RANK[weighed.finding.rule.severity] >= SEVERITY_RANK["MEDIUM"]
+
+
+def _spans(found: list[Weighed], look_behind: int) -> list[Span]:
+    by_text: dict[int, list[tuple[int, int]]] = {}
+    for finding, action, text, _ in found:
+        if action == "redact" and text is not None:
+            by_text.setdefault(text, []).append((max(finding.start, 0 if text else look_behind), finding.end))
+    return [Span(text, start, end) for text, spans in by_text.items() for start, end in merged(spans)]

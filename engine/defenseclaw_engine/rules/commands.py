@@ -1,0 +1,43 @@
+"""Matches command rules against the calls in a script."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from defenseclaw_engine.acp.frames import to_utf8
+from defenseclaw_engine.rules.finding import Finding
+from defenseclaw_engine.rules.models import CommandRule
+from defenseclaw_engine.rules.shell.script import Call
+from defenseclaw_engine.rules.text import compiled
+
+# Inside one argument, so that a quoted sentence can never pass for separate words and flags.
+_INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
+
+
+class CommandRules:
+    def __init__(self, rules: Sequence[CommandRule]) -> None:
+        self._by_program: dict[str, list[CommandRule]] = defaultdict(list)
+        self._by_fact: dict[str, list[CommandRule]] = defaultdict(list)
+        for rule in rules:
+            for program in rule.programs:
+                self._by_program[program.lower()].append(rule)
+            if not rule.programs:
+                self._by_fact[rule.fact].append(rule)
+
+    def findings(self, call: Call, *, tainted: bool) -> Iterator[Finding]:
+        rules = self._by_program.get(call.program, []) + [r for fact in call.facts for r in self._by_fact.get(fact, ())]
+        if not rules:
+            return
+        # A space on both sides of every word, so that ` push ` finds exactly that word.
+        words = to_utf8(f" {' '.join([arg.translate(_INNER_SPACE) for arg in call.args])} ")
+        for rule in rules:
+            if (rule.fact and rule.fact not in call.facts) or (rule.only_when_tainted and not tainted):
+                continue
+            if not all(compiled(pattern).search(words) for pattern in rule.args):
+                continue
+            if any(compiled(pattern).search(words) for pattern in rule.unless):
+                continue
+            if rule.input:
+                text = to_utf8("\n".join([*call.args, call.input]))
+                if not any(compiled(pattern).search(text) for pattern in rule.input):
+                    continue
+            yield Finding(rule, call.source)

@@ -1,0 +1,15 @@
+"""One rule that matched."""
+
+from typing import NamedTuple
+
+from defenseclaw_engine.rules.models import Rule
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    # The command, path or text that matched. For a secret this is the secret, so it is never stored or shown.
+    target: str
+    start: int = 0
+    end: int = 0
+    # For a path, the command that touches it.
+    source: str = ""

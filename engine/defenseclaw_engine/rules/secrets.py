@@ -1,0 +1,59 @@
+"""Decides whether a match is a real secret, and follows a key that runs over many lines."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from defenseclaw_engine.rules.finding import Finding
+from defenseclaw_engine.rules.models import SecretRule
+
+_PLACEHOLDER = re.compile(
+    rb"(?i)example|placeholder|redacted|change[_-]?(?:me|it|this)|your[_-]|[_-]here\b|dummy|sample|replace|insert[_-]"
+    rb"|xxxxx|\*\*\*|\.\.\.|00000000|1234567|abcdefg|<\w|\$\{|\{\{|\$\(|%\(|\A[$%{<]\w+[%}>]?\Z"
+)
+_BLOCK_TOKEN = re.compile(rb"\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
+_BODY_LINE = 40
+# Headers, line numbers and string syntax may sit between a block's lines. More than this is prose.
+_MAX_STRAY_WORDS = 16
+
+
+def entropy(value: bytes) -> float:
+    """Bits for each byte."""
+    return -sum(count / len(value) * math.log2(count / len(value)) for count in Counter(value).values())
+
+
+def is_real(rule: SecretRule, value: bytes) -> bool:
+    return not _PLACEHOLDER.search(value) and (not rule.min_entropy or entropy(value) >= rule.min_entropy)
+
+
+class Block:
+    """The body of a private key. Its state fits in a short string, so that a stream can carry it between questions."""
+
+    def __init__(self, rule: SecretRule, state: str = "0,0") -> None:
+        self.rule = rule
+        strays, in_body = state.split(",")
+        self._strays, self._in_body = int(strays), in_body == "1"
+        self.end = 0
+
+    @property
+    def carry(self) -> str:
+        return f"{self.rule.id} {self._strays},{self._in_body:d}" if self._strays <= _MAX_STRAY_WORDS else ""
+
+    def lines(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
+        self.end = end
+        for token in _BLOCK_TOKEN.finditer(data, start, end):
+            word = token[1]
+            if word is None or (word.isdigit() and len(word) < 8):
+                continue
+            full = len(word) >= _BODY_LINE and not (word.islower() or word.isupper())
+            if full or self._in_body:
+                yield Finding(self.rule, word.decode(), *token.span())
+                self._strays = 0
+                # A short line is the last, unless the text stops in the middle of it.
+                self._in_body = full or len(word) >= _BODY_LINE or token.end() == len(data)
+            else:
+                self._strays += 1
+                if self._strays > _MAX_STRAY_WORDS:
+                    self.end = token.end()
+                    return

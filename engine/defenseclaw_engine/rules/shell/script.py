@@ -1,0 +1,31 @@
+"""What a shell line would do."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from defenseclaw_engine.rules.models import Access
+
+
+@dataclass(slots=True)
+class Call:
+    """One program, after wrappers and quoting are taken off."""
+
+    program: str
+    args: list[str]
+    source: str
+    # Literal text that reaches its standard input.
+    input: str = ""
+    # What the analysis found out about it, for rules to name.
+    facts: set[str] = field(default_factory=set)
+
+
+class Touch(NamedTuple):
+    access: Access
+    path: str
+    source: str = ""
+
+
+@dataclass(slots=True)
+class Script:
+    calls: list[Call] = field(default_factory=list)
+    touches: list[Touch] = field(default_factory=list)

@@ -1,0 +1,63 @@
+"""Works out a session's place: its folders, their git roots and worktrees, and the repository's remotes."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from defenseclaw_engine.wire.messages import Place
+
+_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders")
+_REMOTE_URL = re.compile(r"^\s*(?:push)?url\s*=\s*(\S+)", re.MULTILINE)
+_URL_USER = re.compile(r"(?<=://)[^/@]*@")
+
+
+def find_place(folders: Iterable[str], *, agent_state: Iterable[str] = (), guard_files: Iterable[str] = ()) -> Place:
+    """The first folder is the working one."""
+    home = Path.home().resolve()
+    named = [Path(os.path.realpath(folder)) for folder in folders]
+    workspace, remotes = list(named), []
+    for folder in named:
+        root = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), None)
+        # A dotfiles repository at home does not make all of home the workspace.
+        if root and not home.is_relative_to(root):
+            git = _common_git_folder(root)
+            workspace += [root, *_worktrees(git)]
+            remotes += [_URL_USER.sub("", url) for url in _REMOTE_URL.findall(_text(git / "config"))]
+    return Place(
+        cwd=_plain(named[0]),
+        home=_plain(home),
+        workspace=_real(workspace),
+        temp=_real([*_TEMP_FOLDERS, os.environ.get("TMPDIR") or "/tmp"]),
+        agent_state=_real(map(os.path.expanduser, agent_state)),
+        guard_files=_real(guard_files),
+        remotes=tuple(remotes),
+    )
+
+
+def _common_git_folder(root: Path) -> Path:
+    git = root / ".git"
+    if pointer := _text(git).removeprefix("gitdir:").strip():
+        git = root / pointer
+    return Path(os.path.realpath(git / _text(git / "commondir").strip()))
+
+
+def _worktrees(git: Path) -> list[Path]:
+    # Each side must point at the other: an agent can write in `.git`, and could otherwise widen its workspace.
+    linked = [Path(_text(pointer).strip()).parent for pointer in git.glob("worktrees/*/gitdir")]
+    return [tree for tree in (git.parent, *linked) if tree.is_absolute() and _common_git_folder(tree) == git]
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").replace("\0", "") if path.is_file() else ""
+    except OSError:
+        return ""
+
+
+def _real(paths: Iterable[str | Path]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_plain(os.path.realpath(path)) for path in paths))
+
+
+def _plain(path: str | Path) -> str:
+    return os.fsencode(path).decode(errors="replace")

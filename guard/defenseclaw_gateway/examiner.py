@@ -1,0 +1,88 @@
+"""Judges one binding's questions, and puts each verdict on the record."""
+
+import logging
+import time
+import traceback
+
+from defenseclaw_engine.config.resolve import Resolved
+from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.policy.judge import Judge
+from defenseclaw_engine.policy.policy import Policy
+from defenseclaw_engine.wire.messages import Question, Ruling, Terms, Verdict
+from defenseclaw_gateway.recorder import Recorder
+
+log = logging.getLogger(__name__)
+
+_MAX_SUBJECT_BYTES = 8192
+
+
+class Examiner:
+    def __init__(self, resolved: Resolved, principal: str, policy: Policy, recorder: Recorder) -> None:
+        self._resolved, self._principal, self._recorder = resolved, principal, recorder
+        self._generation = policy.generation
+        self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name))
+
+    @property
+    def terms(self) -> Terms:
+        profile = self._resolved.profile
+        return Terms(
+            self._resolved.fail_mode, profile.auto_approve, profile.hands_off, profile.sandbox, profile.denied_paths
+        )
+
+    def judge(self, question: Question) -> Verdict:
+        """Safe to call from a worker thread."""
+        try:
+            return self._judge.judge(question)
+        except Exception as error:
+            # The exception's text could quote the frame, so only its type and place are logged.
+            log.error("%s while judging:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            return self._failed(question, "The gateway hit an internal error while checking this; see its log.")
+
+    def conclude(self, question: Question, verdict: Verdict, started_ns: int) -> Verdict:
+        """The verdict to send. Anything but an allow is in the store by the time this returns."""
+        if verdict.unresolved or question.lookup:
+            return verdict
+        if question.frame_count or question.acts or question.ruling or verdict.raw_action != "allow":
+            self._record(question, verdict, started_ns)
+        if self._recorder.error and self._resolved.fail_mode == "closed" and verdict.action != "block":
+            reason = f"Nothing passes unrecorded, and the gateway {self._recorder.error}. It resumes by itself."
+            verdict = self._failed(question, reason)
+            self._record(question, verdict, started_ns, frame_count=0)
+        return verdict
+
+    def _failed(self, question: Question, reason: str) -> Verdict:
+        verdict = self._judge.rule(question.ticket, Ruling("block", reason, severity="HIGH"))
+        if self._resolved.fail_mode == "closed":
+            verdict.action = "block"
+        return verdict
+
+    def _record(self, question: Question, verdict: Verdict, started_ns: int, frame_count: int | None = None) -> None:
+        resolved, now, acts = self._resolved, time.time_ns(), question.acts
+        event = Event(
+            now // 1000,
+            question.ruling.kind if question.ruling else "evaluation",
+            resolved.client,
+            resolved.agent,
+            resolved.profile_name,
+            resolved.mode,
+            self._principal,
+            question.method,
+            question.direction,
+            question.surface,
+            question.session_id,
+            question.request_id,
+            question.turn_id,
+            verdict.raw_action,
+            verdict.action,
+            verdict.severity,
+            tuple(verdict.rule_ids),
+            verdict.finding_count,
+            verdict.reason,
+            verdict.evidence,
+            verdict.unmediated,
+            question.frame_count if frame_count is None else frame_count,
+            (now - started_ns) // 1000,
+            self._generation,
+        )
+        subjects = (acts.commands or acts.writes or acts.reads) if acts and not verdict.evidence else None
+        self._recorder.add(event, self._judge.rules, subjects[0][:_MAX_SUBJECT_BYTES] if subjects else b"")

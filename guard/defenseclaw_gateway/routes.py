@@ -1,0 +1,61 @@
+"""The HTTP routes: health for anyone on this machine, and diagnostics behind the gateway's own token."""
+
+import hmac
+import re
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from defenseclaw_engine import __version__
+from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
+from defenseclaw_gateway.authority import Authority
+
+_LOOPBACK_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+
+
+def _refusal(status: int, message: str) -> web.Response:
+    return web.json_response({"error": message}, status=status)
+
+
+def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
+    @web.middleware
+    async def check_caller(request: web.Request, handler: Handler) -> web.StreamResponse:
+        # A web page can reach loopback too, directly or by rebinding its own name.
+        if "Origin" in request.headers or not _LOOPBACK_HOST.fullmatch(request.headers.get("Host", "")):
+            return _refusal(403, "only local, non-browser requests are served")
+        offered = request.headers.get("Authorization", "").encode(errors="replace")
+        if request.path != "/health" and not hmac.compare_digest(offered, b"Bearer " + gateway_token):
+            return _refusal(401, "send `Authorization: Bearer` with the content of gateway.token")
+        return await handler(request)
+
+    async def health(_: web.Request) -> web.Response:
+        acp = authority.policy.config.acp
+        return web.json_response(
+            {
+                "status": "degraded" if authority.recorder.error else "ok",
+                "version": __version__,
+                "acp": {
+                    "enabled": acp.enabled,
+                    "mode": acp.assigned_mode("", ""),
+                    "schema_version": SCHEMA_VERSION,
+                    "schema_sha256": SCHEMA_SHA256,
+                    "configured_clients": len(acp.clients),
+                    "configured_agents": len(acp.agents),
+                    "scoped_token_ready": authority.credentials.ready,
+                },
+            }
+        )
+
+    async def catalog(_: web.Request) -> web.Response:
+        return web.json_response(msgspec.to_builtins(load_catalog()))
+
+    async def profiles(_: web.Request) -> web.Response:
+        return web.json_response(authority.policy.config.acp.model_dump(mode="json"))
+
+    app = web.Application(middlewares=[check_caller])
+    app.add_routes(
+        [web.get("/health", health), web.get("/v1/acp/catalog", catalog), web.get("/v1/acp/profiles", profiles)]
+    )
+    return app

@@ -1,0 +1,166 @@
+"""The gateway process, from taking its lock to a clean stop."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import uvloop
+from aiohttp import web
+
+from defenseclaw_engine import __version__, daemon, transaction
+from defenseclaw_engine.config.load import parse_config
+from defenseclaw_engine.config.port import settle_port
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.events.event import Event, EventKind, now_us, own_principal
+from defenseclaw_engine.events.writer import EventWriter
+from defenseclaw_engine.files import read_bytes, write_atomically
+from defenseclaw_engine.inert import inert
+from defenseclaw_engine.policy.policy import Policy, pack_paths
+from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.vocabulary import Severity
+from defenseclaw_engine.wire.token import new_token, read_token
+from defenseclaw_gateway.authority import Authority
+from defenseclaw_gateway.connection import Connection
+from defenseclaw_gateway.credentials import SharedToken
+from defenseclaw_gateway.listener import listen
+from defenseclaw_gateway.recorder import Recorder
+from defenseclaw_gateway.reload import changes
+from defenseclaw_gateway.routes import build_app
+
+log = logging.getLogger(__name__)
+
+_HALF_WRITTEN_SECONDS = 1.5
+
+
+def run(data_dir: DataDir, on_ready: Callable[[daemon.GatewayState], None]) -> None:
+    """Serve until SIGTERM or SIGINT."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    data_dir.create()
+    try:
+        lock = daemon.life_lock(data_dir, seconds=1).acquire()
+    except TimeoutError:
+        raise DefenseClawError("a gateway is already running; see `defenseclaw-gateway status`") from None
+    with lock:
+        # Only a clean stop removes the state file. Its pid must not be taken for ours meanwhile.
+        unclean = data_dir.root / "gateway.unclean"
+        with suppress(FileNotFoundError):
+            data_dir.gateway_state.replace(unclean)
+        transaction.commit(data_dir, settle_port)
+        uvloop.run(Service(data_dir).serve(on_ready, unclean))
+
+
+class Service:
+    def __init__(self, data_dir: DataDir) -> None:
+        self._data_dir = data_dir
+        self._config_bytes = read_bytes(data_dir.config)
+        self._config = parse_config(self._config_bytes, data_dir.config)
+        self._first_policy = Policy(self._config, RuleBook.built_in(data_dir.cache), data_dir)
+        digest = daemon.config_digest(self._config_bytes)
+        self._state = daemon.GatewayState(os.getpid(), self._config.gateway.api_port, __version__, now_us(), 1, digest)
+
+    async def serve(self, on_ready: Callable[[daemon.GatewayState], None], unclean: Path) -> None:
+        data_dir, stop = self._data_dir, asyncio.Event()
+        for number in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        writer = EventWriter(data_dir.events, busy_seconds=1)
+        recorder = Recorder(writer, self._publish)
+        self._authority = authority = Authority(self._first_policy, SharedToken(data_dir), recorder)
+        http = web.AppRunner(build_app(authority, _gateway_token(data_dir)), access_log=None)
+        await http.setup()
+        assert http.server
+        self._listen = partial(listen, channel=partial(Connection, authority), http=http.server)
+        self._server = await self._listen(self._state.port)
+        if unclean.exists():
+            self._record(
+                "lifecycle", "The gateway did not stop cleanly; its last allowed events may be missing.", "MEDIUM"
+            )
+            unclean.unlink()
+        self._publish()
+        on_ready(self._state)
+
+        watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop))
+        # A gateway that no longer notices policy changes or revocations must not go on serving.
+        watching.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        self._server.close()
+        for connection in list(authority.connections):
+            connection.close()
+        await watching
+        recorder.flush()
+        writer.close()
+        data_dir.gateway_state.unlink(missing_ok=True)
+
+    def _policy_files(self) -> list[Path]:
+        packs = (path for profile in self._config.acp.profiles.values() for path in pack_paths(profile, self._data_dir))
+        return [self._data_dir.config, *packs]
+
+    async def _watch_credentials(self, stop: asyncio.Event) -> None:
+        async for _ in changes(lambda: [self._data_dir.acp_token], stop):
+            self._authority.review_connections()
+
+    async def _watch_policy(self, stop: asyncio.Event) -> None:
+        async for _ in changes(self._policy_files, stop):
+            data = None
+            try:
+                data = await self._read_settled_config()
+                await self._reload(data)
+                self._state.config_error = ""
+            except DefenseClawError as error:
+                if str(error) != self._state.config_error:
+                    log.warning("keeping the last good policy: %s", error)
+                    self._record("lifecycle", f"The last good policy stays in force: {error}", "MEDIUM")
+                self._state.config_error = str(error)
+            self._state.config_sha256 = daemon.config_digest(data)
+            self._publish()
+
+    async def _read_settled_config(self) -> bytes | None:
+        data = read_bytes(self._data_dir.config)
+        before = self._config_bytes or b""
+        # The first half of a file is often valid YAML with less policy in it.
+        if len(data or b"") < len(before) and before.startswith(data or b""):
+            await asyncio.sleep(_HALF_WRITTEN_SECONDS)
+            data = read_bytes(self._data_dir.config)
+        return data
+
+    async def _reload(self, data: bytes | None) -> None:
+        data_dir, authority = self._data_dir, self._authority
+        if not (data or b"").strip() and (self._config_bytes or b"").strip():
+            raise DefenseClawError(f"{data_dir.config} is empty or missing")
+        self._config = config = parse_config(data, data_dir.config)
+        old = authority.policy
+        policy = await asyncio.to_thread(Policy, config, old.built_in, data_dir, old.generation + 1)
+        if config.gateway.api_port != self._state.port:
+            server = await self._listen(config.gateway.api_port)
+            self._server.close()
+            self._server, self._state.port = server, config.gateway.api_port
+        self._config_bytes = data
+        if policy.same_as(old):
+            return
+        authority.policy, self._state.config_generation = policy, policy.generation
+        self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
+        authority.review_connections()
+
+    def _record(self, kind: EventKind, reason: str, severity: Severity) -> None:
+        event = Event(now_us(), kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))
+        event.config_generation = self._state.config_generation
+        self._authority.recorder.add(event)
+        self._authority.recorder.flush()
+
+    def _publish(self) -> None:
+        self._state.store_error = self._authority.recorder.error
+        with suppress(OSError):
+            write_atomically(self._data_dir.gateway_state, msgspec.json.encode(self._state))
+
+
+def _gateway_token(data_dir: DataDir) -> bytes:
+    with suppress(DefenseClawError):
+        return read_token(data_dir.gateway_token)
+    write_atomically(data_dir.gateway_token, token := new_token())
+    return token

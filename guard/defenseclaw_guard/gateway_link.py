@@ -1,0 +1,123 @@
+"""Keeps the guard connected: holds questions through an outage, then answers them as `fail_mode` says."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from defenseclaw_engine.wire.handshake import UnknownCredential
+from defenseclaw_engine.wire.messages import Declaration, Question, Stop, Terms, Verdict
+from defenseclaw_guard.channel import Channel, Reply
+
+PATIENCE_SECONDS = 10.0
+_HANDSHAKE_SECONDS = 3.0
+_RETRY_SECONDS = 0.1
+_RETRY_WHEN_DOWN_SECONDS = 0.25
+_HANG_CHECK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Credentials:
+    address: tuple[str, int]
+    # Read for each connection, so that a rotated token is picked up.
+    token: Callable[[], bytes]
+    declaration: Declaration
+
+
+class GatewayLink:
+    def __init__(self, credentials: Credentials, on_reply: Callable[[Reply], None], *, fails_open: bool) -> None:
+        self._credentials, self._on_reply, self._fails_open = credentials, on_reply, fails_open
+        self._loop = asyncio.get_running_loop()
+        self._channel: Channel | None = None
+        self._unanswered: dict[int, Question] = {}
+        self._last_progress = 0.0
+        self._watching = self._down = self._stopped = False
+        self._reconnecting: asyncio.Task[None] | None = None
+
+    async def connect(self) -> Reply:
+        """One attempt. Returns the gateway's terms or its refusal; raises OSError or ChannelError."""
+        credentials = self._credentials
+        channel = Channel(credentials.token(), credentials.declaration, self._receive, self._lost)
+        async with asyncio.timeout(_HANDSHAKE_SECONDS):
+            await self._loop.create_connection(lambda: channel, *credentials.address)
+            try:
+                reply = await channel.accepted
+            except BaseException:
+                channel.close()
+                raise
+        credentials.declaration.notice = ""
+        self._channel, self._down = channel, False
+        self._receive(reply)
+        return reply
+
+    def start_down(self) -> None:
+        """Go on without a gateway, and keep looking for one."""
+        self._down = True
+        self._reconnecting = self._loop.create_task(self._reconnect())
+
+    def ask(self, question: Question) -> None:
+        if not self._unanswered:
+            self._last_progress = self._loop.time()
+        self._unanswered[question.ticket] = question
+        if self._channel:
+            self._channel.send(question)
+            if not self._watching:
+                self._watch_for_hang()
+        elif self._down:
+            self._loop.call_soon(self._answer_offline)
+
+    def _receive(self, reply: Reply) -> None:
+        if type(reply) is Verdict:
+            self._last_progress = self._loop.time()
+            if self._unanswered.pop(reply.ticket, None) is None:
+                return
+        elif type(reply) is Terms:
+            self._fails_open = reply.fail_mode == "open"
+        else:
+            self._stopped = True
+        self._on_reply(reply)
+
+    def _lost(self, channel: Channel) -> None:
+        if channel is self._channel:
+            self._channel = None
+            if not self._stopped:
+                self._reconnecting = self._loop.create_task(self._reconnect())
+
+    async def _reconnect(self) -> None:
+        give_up = self._loop.call_later(0 if self._down else PATIENCE_SECONDS, self._give_up)
+        unknown = False
+        while not self._stopped:
+            try:
+                await self.connect()
+            except UnknownCredential:
+                # During a rotation the user's copy of the token trails the gateway's by a moment.
+                if unknown:
+                    self._receive(Stop("the gateway no longer accepts this credential; enroll or run acp setup again"))
+                unknown = True
+                await asyncio.sleep(5 * _RETRY_SECONDS)
+            except Exception:
+                await asyncio.sleep(_RETRY_WHEN_DOWN_SECONDS if self._down else _RETRY_SECONDS)
+            else:
+                break
+        give_up.cancel()
+        waiting, self._unanswered = self._unanswered, {}
+        for question in waiting.values():
+            self.ask(question)
+
+    def _give_up(self) -> None:
+        self._down = True
+        self._answer_offline()
+
+    def _answer_offline(self) -> None:
+        reason = "The gateway is not answering. Run `defenseclaw-gateway start`; this session resumes by itself."
+        for ticket in list(self._unanswered) if self._down else []:
+            self._receive(Verdict(ticket, "allow" if self._fails_open else "block", reason=reason, offline=True))
+
+    def _watch_for_hang(self) -> None:
+        self._watching = bool(self._unanswered and self._channel)
+        if not self._channel or not self._watching:
+            return
+        if self._loop.time() - self._last_progress < PATIENCE_SECONDS:
+            self._loop.call_later(_HANG_CHECK_SECONDS, self._watch_for_hang)
+        else:
+            self._watching, self._down = False, True
+            self._channel.close()

@@ -1,0 +1,53 @@
+"""The `defenseclaw-acp` command."""
+
+import os
+import stat
+import sys
+from typing import NoReturn
+
+from defenseclaw_engine import __version__
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.wire.launch import GUARD_COMMAND, Launch, UsageError, parser
+
+
+def main() -> NoReturn:
+    args = sys.argv[1:]
+    if args[:1] in (["-h"], ["--help"]):
+        parser(add_help=True).parse_args(args[:1])
+    if args[:1] == ["--version"]:
+        print(f"{GUARD_COMMAND} {__version__}")
+        sys.exit(0)
+    try:
+        if sys.platform == "win32":
+            raise DefenseClawError("the guard runs on Linux and macOS")
+        if not sys.flags.isolated:
+            # Editor entries start isolated. Started by hand, shed the project's PYTHONPATH before loading any more.
+            os.execv(sys.executable, [sys.executable, "-I", *sys.argv])
+        status = _run(Launch.parse(args))
+    except DefenseClawError as error:
+        print(f"{GUARD_COMMAND}: {error}", file=sys.stderr)
+        status = 2 if isinstance(error, UsageError) else 1
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def _run(launch: Launch) -> int:
+    if os.isatty(0):
+        _sign_in(launch)
+    if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in (os.fstat(0).st_mode, os.fstat(1).st_mode)):
+        raise UsageError("stdin and stdout must be pipes; an editor launches this command")
+
+    import uvloop
+
+    from defenseclaw_guard.startup import serve
+
+    return uvloop.new_event_loop().run_until_complete(serve(launch))
+
+
+def _sign_in(launch: Launch) -> NoReturn:
+    """Editors run the entry on a terminal, with extra arguments, for the user to sign in to the agent."""
+    from defenseclaw_engine.bindings.drift import check_launch
+
+    if problem := check_launch(launch, extra_args=True).problem:
+        raise DefenseClawError(problem)
+    os.execv(launch.agent_argv[0], launch.agent_argv)

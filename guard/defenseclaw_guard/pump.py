@@ -1,0 +1,156 @@
+"""Moves bytes between the pipes, the gateway and the session, and decides when the guard is done."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from defenseclaw_engine.vocabulary import Direction
+from defenseclaw_engine.wire.messages import Terms, Verdict
+from defenseclaw_guard.agent import AgentProcess, describe_exit
+from defenseclaw_guard.channel import Reply
+from defenseclaw_guard.gateway_link import GatewayLink
+from defenseclaw_guard.pipes import Sink, Source
+from defenseclaw_guard.session.machine import Machine
+from defenseclaw_guard.session.state import TO_AGENT, TO_EDITOR
+
+# Past this much waiting for verdicts, the sender is made to wait too.
+_MAX_QUEUED_BYTES = 1 << 19
+_TICK_SECONDS = 0.25
+_GRACE_SECONDS = 1.5
+
+
+class Pump:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._loop = asyncio.get_running_loop()
+        self._sinks = {way: Sink(self._flush) for way in (TO_AGENT, TO_EDITOR)}
+        self._sources = {
+            way: Source(partial(self._receive, way), partial(self._end, way)) for way in (TO_AGENT, TO_EDITOR)
+        }
+        self._ways = [
+            (machine.out.frames[way], self._sinks[way], self._sources[way], machine.talk.lanes[way])
+            for way in (TO_AGENT, TO_EDITOR)
+        ]
+        self._agent: AgentProcess | None = None
+        self._agent_status: int | None = None
+        self._tick: asyncio.TimerHandle | None = None
+        # Set on any change, once the end is near.
+        self._changed = asyncio.Event()
+        self._ending = self._stopped = False
+        self.link: GatewayLink | None = None
+
+    def on_reply(self, reply: Reply) -> None:
+        if type(reply) is Verdict:
+            self._machine.verdict(reply)
+        elif isinstance(reply, Terms):
+            self._machine.talk.terms = reply
+        else:
+            self.stop(reply.reason)
+        self._flush()
+
+    def stop(self, reason: str) -> None:
+        self._machine.stop(reason)
+        self._stopped = self._ending = True
+        self._changed.set()
+
+    async def run(self, agent: AgentProcess | None) -> int:
+        """Relay until either side is gone. Returns the guard's exit status."""
+        self._agent = agent
+        await self._sinks[TO_EDITOR].open(sys.stdout.buffer)
+        if agent:
+            await self._sinks[TO_AGENT].open(agent.stdin)
+            await self._sources[TO_EDITOR].open(agent.stdout)
+            threading.Thread(target=self._await_exit, args=(agent,), daemon=True).start()
+        await self._sources[TO_AGENT].open(sys.stdin.buffer)
+        try:
+            await self._wind_down()
+        finally:
+            if agent:
+                agent.kill()
+        self._flush()
+        self._sinks[TO_EDITOR].close()
+        await self._sinks[TO_EDITOR].closed.wait()
+        return 1 if self._stopped else 0
+
+    async def _wind_down(self) -> None:
+        machine, lanes = self._machine, self._machine.talk.lanes
+        editor, output = self._sources[TO_AGENT], self._sources[TO_EDITOR]
+        await self._until(lambda: self._ending)
+
+        if self._agent and not self._stopped:
+            if editor.ended:
+                await self._until(lambda: lanes[TO_AGENT].idle, _GRACE_SECONDS)
+            self._sinks[TO_AGENT].close()
+            await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS)
+            self._agent.terminate()
+            await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS / 3)
+            # A child that the agent left behind would keep its stdout open.
+            self._agent.kill()
+            await self._until(lambda: output.ended and self._agent_status is not None, _GRACE_SECONDS)
+            await self._until(lambda: lanes[TO_EDITOR].idle, _GRACE_SECONDS if editor.ended else None)
+            if editor.ended:
+                return
+            unheard = not machine.heard_from_editor
+            if unheard or self._agent_status or machine.talk.pending[TO_AGENT]:
+                self.stop(describe_exit(self._agent_status or 0))
+            if not unheard:
+                return
+        if self._agent:
+            self._agent.kill()
+        self._flush()
+        # The reason can only reach the user as the answer to a request.
+        await self._until(lambda: machine.stop_delivered or editor.ended)
+
+    async def _until(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    self._changed.clear()
+                    await self._changed.wait()
+
+    def _await_exit(self, agent: AgentProcess) -> None:
+        status = agent.wait()
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._agent_exited, status)
+
+    def _agent_exited(self, status: int) -> None:
+        self._agent_status, self._ending = status, True
+        self._flush()
+
+    def _receive(self, direction: Direction, data: bytes) -> None:
+        self._machine.receive(direction, data)
+        self._flush()
+
+    def _end(self, direction: Direction) -> None:
+        self._machine.end_of_input(direction)
+        self._ending = True
+        self._flush()
+
+    def _on_tick(self) -> None:
+        self._machine.tick()
+        self._flush()
+
+    def _flush(self) -> None:
+        out = self._machine.out
+        for frames, sink, source, lane in self._ways:
+            if frames:
+                sink.write(frames)
+                frames.clear()
+            source.set_paused(sink.full or lane.queued_bytes > _MAX_QUEUED_BYTES)
+        while out.questions and self.link:
+            self.link.ask(out.questions.pop())
+        if out.stderr:
+            with suppress(OSError):
+                sys.stderr.buffer.writelines(out.stderr)
+                sys.stderr.buffer.flush()
+            out.stderr.clear()
+        if out.wants_tick:
+            out.wants_tick = False
+            if self._tick:
+                self._tick.cancel()
+            self._tick = self._loop.call_later(_TICK_SECONDS, self._on_tick)
+        if self._ending:
+            self._changed.set()

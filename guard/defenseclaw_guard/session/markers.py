@@ -1,0 +1,63 @@
+"""The markers that stand in for secrets."""
+
+import hmac
+import re
+from collections.abc import Iterable, Iterator
+
+from defenseclaw_engine.acp.frames import from_utf8, to_utf8
+from defenseclaw_engine.acp.texts import SEPARATOR
+from defenseclaw_engine.wire.messages import Span
+
+_MARKER = re.compile(r"\[REDACTED:([0-9a-f]{16})([0-9a-f]{6})\]")
+
+
+class Markers:
+    """A marker is a keyed digest of its value, so it means the same after a restart and reveals nothing."""
+
+    def __init__(self, token: bytes) -> None:
+        self._key = hmac.digest(token, b"redaction markers", "sha256")
+
+    def of(self, value: bytes) -> str:
+        digest = self._sign(b"value", value)[:16]
+        return f"[REDACTED:{digest}{self._check(digest)}]"
+
+    def ours_in(self, text: str) -> set[str]:
+        """Text that only looks like a marker, as in documentation, fails the check digits."""
+        return {match[0] for match in _MARKER.finditer(text) if match[2] == self._check(match[1])}
+
+    def redact(self, data: bytes, spans: Iterable[Span], offset: int = 0) -> tuple[str, dict[str, str]]:
+        """`data` with markers in place, and the value behind each. `offset` is where it starts in the judged text."""
+        pieces, values, done = [], {}, 0
+        for span in spans:
+            start, end = max(span.start - offset, done), min(span.end - offset, len(data))
+            if start < end:
+                marker = self.of(data[start:end])
+                values[marker] = from_utf8(data[start:end])
+                pieces += [from_utf8(data[done:start]), marker]
+                done = end
+        return "".join(pieces) + from_utf8(data[done:]), values
+
+    def _check(self, digest: str) -> str:
+        return self._sign(b"check", digest.encode())[:6]
+
+    def _sign(self, purpose: bytes, data: bytes) -> str:
+        return hmac.digest(self._key, purpose + data, "sha256").hex()
+
+
+def restore(text: str, values: dict[str, str]) -> str:
+    return _MARKER.sub(lambda match: values.get(match[0], match[0]), text)
+
+
+def spans_by_string(strings: list[str], spans: list[Span], offset: int) -> Iterator[tuple[str, list[Span], int]]:
+    """Each of the joined strings that holds a secret, with its spans and where it starts."""
+    first = 0
+    for string in strings:
+        end = offset + len(to_utf8(string))
+        while first < len(spans) and spans[first].end <= offset:
+            first += 1
+        last = first
+        while last < len(spans) and spans[last].start < end:
+            last += 1
+        if last > first:
+            yield string, spans[first:last], offset
+        offset = end + len(SEPARATOR)

@@ -1,0 +1,89 @@
+"""What the guard remembers about a session, a request and a frame."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from defenseclaw_engine.acp.frames import Frame, Json
+from defenseclaw_engine.acp.texts import Layout
+from defenseclaw_engine.vocabulary import Direction, Surface
+from defenseclaw_engine.wire.messages import Place
+
+TO_AGENT: Direction = "client_to_agent"
+TO_EDITOR: Direction = "agent_to_client"
+OPPOSITE: dict[Direction, Direction] = {TO_AGENT: TO_EDITOR, TO_EDITOR: TO_AGENT}
+
+
+class Chunk(NamedTuple):
+    """Streamed text, with the frame that carried it."""
+
+    frame: Frame
+    text: str
+
+
+@dataclass(slots=True)
+class Stream:
+    """One kind of streamed text, such as messages or thoughts."""
+
+    look_behind: bytes = b""
+    carry: str = ""
+
+
+@dataclass(slots=True)
+class ToolCall:
+    """A `tool_call` and its updates, merged."""
+
+    fields: Json = field(default_factory=dict)
+    asked: bool = False
+
+
+@dataclass(slots=True)
+class SessionState:
+    id: str
+    place: Place
+    turn_id: str = ""
+    # `session/load` replays history, which is not new activity.
+    replaying: bool = False
+    tainted: bool = False
+    streams: dict[str, Stream] = field(default_factory=dict)
+    held: list[Chunk] = field(default_factory=list)
+    held_key: tuple[str, object] = ("", None)
+    judging_stream: bool = False
+    tool_calls: dict[str, ToolCall] = field(default_factory=dict)
+    # Commands and paths that were judged before the fact in this turn.
+    mediated: set[tuple[str, str]] = field(default_factory=set)
+    approved_for_session: set[str] = field(default_factory=set)
+    # Approval key to tool call: an agent that asked, and then has the editor do the work, is asked once.
+    approved_for_call: dict[str, str] = field(default_factory=dict)
+    told: set[str] = field(default_factory=set)
+
+    def end_turn(self) -> None:
+        self.turn_id = ""
+        for per_turn in self.tool_calls, self.mediated, self.approved_for_call, self.told:
+            per_turn.clear()
+
+
+@dataclass(slots=True)
+class Pending:
+    """A request that has no answer yet."""
+
+    method: str
+    session: SessionState
+    # Whatever the request's handler leaves for the response's.
+    note: Any = None
+
+
+@dataclass(slots=True)
+class Case:
+    """A frame on its way through. A response carries its request's method and surface."""
+
+    frame: Frame
+    direction: Direction
+    method: str
+    surface: Surface
+    layout: Layout
+    session: SessionState
+    request: Pending | None = None
+    text: str = ""
+    stream_key: tuple[str, object] | None = None
+    # Forwarded or answered.
+    closed: bool = False
