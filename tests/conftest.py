@@ -1,7 +1,18 @@
-import pytest
-from hypothesis import settings
+import os
+from contextlib import closing
+from functools import partial
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from defenseclaw_engine.rules.book import RuleBook
+from tests.support.bench import Bench
+from tests.support.rig import Rig
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -13,3 +24,38 @@ def home(tmp_path_factory, monkeypatch):
     for name in "DEFENSECLAW_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME":
         monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.fixture(scope="session")
+def rule_cache(tmp_path_factory):
+    """Compiling the rules takes seconds, so all workers share one compiled copy."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "rule-cache"
+    with FileLock(f"{folder}.lock"):
+        folder.mkdir(exist_ok=True)
+        RuleBook.built_in(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rules(rule_cache):
+    return RuleBook.built_in(rule_cache)
+
+
+@pytest.fixture
+def rig(home, rule_cache):
+    with closing(Rig(home, rule_cache)) as made:
+        yield made
+
+
+@pytest.fixture
+def make_bench(rules, home):
+    workspace = home / "project"
+    workspace.mkdir(exist_ok=True)
+    return partial(Bench, rules, workspace)
+
+
+@pytest.fixture
+def bench(make_bench):
+    """In action mode, in the middle of a turn."""
+    return make_bench().open().begin_turn()

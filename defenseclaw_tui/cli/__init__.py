@@ -1,0 +1,35 @@
+"""The `defenseclaw` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import sys
+
+import click
+
+from defenseclaw_engine import __version__
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
+from defenseclaw_tui.cli.acp import acp
+from defenseclaw_tui.cli.demo import demo
+from defenseclaw_tui.cli.events import events
+
+
+@click.group(cls=Commands, invoke_without_command=True, context_settings=HELP_OPTIONS)
+@click.version_option(__version__)
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Guards the traffic between editors and coding agents. With no command, opens the console."""
+    if context.invoked_subcommand is None:
+        context.invoke(tui)
+
+
+@main.command()
+def tui() -> None:
+    """Open the console."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError("the console needs a terminal; for scripts there are `acp status` and `events`")
+    from defenseclaw_tui.app import Console
+
+    Console(DataDir.default()).run()
+
+
+for command in acp, demo, events:
+    main.add_command(command)

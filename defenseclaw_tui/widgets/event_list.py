@@ -1,0 +1,160 @@
+"""A live list of events that draws only the rows in view."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.cells import set_cell_size
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from defenseclaw_engine.events import describe
+from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.schema import Stored, StoreError
+from defenseclaw_engine.events.view import EventView
+from defenseclaw_engine.inert import inert
+from defenseclaw_tui.widgets.tones import mark_of
+
+_WIDE = 110
+
+
+def _fit(text: str, width: int) -> str:
+    fitted = set_cell_size(text := inert(text, 400), width)
+    return fitted if fitted.startswith(text) else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def _cells(event: Event, wide: bool) -> list[str]:
+    what = describe.summary(event)
+    cells = [f"{describe.local_time(event):%H:%M:%S}", " ".join([mark_of(event)[0], describe.outcome(event)])]
+    if wide:
+        return [*cells, describe.binding(event), event.method, "".join(event.rule_ids[:1]), what]
+    return [*cells, describe.binding(event), event.surface if event.method else "", what or event.method]
+
+
+class EventList(ScrollView, can_focus=True):
+    """Follows the newest event until the cursor leaves it. Its first line is the column header."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {
+        f"event-list--{part}" for part in ("header", "cursor", "quiet", "good", "warn", "bad", "info")
+    }
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
+        Binding("home,g", "oldest", "Oldest event", show=False),
+        Binding("end,G", "newest", "Newest event, and follow", show=False),
+    ]
+
+    class Moved(Message):
+        """The cursor, the rows or the following state changed."""
+
+    class Opened(Message):
+        pass
+
+    def __init__(self, view: EventView) -> None:
+        super().__init__()
+        self.view, self.cursor, self.following = view, -1, True
+        self._paused_at = 0
+
+    @property
+    def selected(self) -> Stored | None:
+        return self._at(self.cursor)
+
+    @property
+    def unseen(self) -> int:
+        """How many events have arrived since following stopped."""
+        return 0 if self.following else self.view.count_after(self._paused_at)
+
+    @property
+    def _rows(self) -> int:
+        return max(self.scrollable_content_region.height - 1, 1)
+
+    def show(self, view: EventView, ids: Sequence[int], seen_up_to: int) -> None:
+        anchor = self.view.ids[self.cursor] if 0 <= self.cursor < len(self.view) else 0
+        line = self.cursor - round(self.scroll_y)
+        self.following |= view is not self.view
+        self.view = view
+        view.show(ids, seen_up_to)
+        self.virtual_size = Size(0, len(view) + 1)
+        if self.following:
+            self._place(len(view) - 1)
+        else:
+            index = view.index_of(anchor)
+            self._place(index, top=index - line)
+
+    def set_following(self, following: bool) -> None:
+        if self.following and not following:
+            self._paused_at = self.view.seen_up_to
+        self.following = following
+        self._place(len(self.view) - 1 if following else self.cursor)
+
+    def action_move(self, rows: int) -> None:
+        self._go(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        self._go(self.cursor + pages * self._rows)
+
+    def action_oldest(self) -> None:
+        self._go(0)
+
+    def action_newest(self) -> None:
+        self.set_following(True)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.set_following, self.following)
+
+    def on_click(self, click: events.Click) -> None:
+        if (at := click.get_content_offset(self)) and at.y > 0:
+            self._go(round(self.scroll_y) + at.y - 1)
+            if click.chain > 1:
+                self.post_message(self.Opened())
+
+    def on_mouse_scroll_up(self) -> None:
+        self.set_following(False)
+
+    def _go(self, index: int) -> None:
+        if index < len(self.view) - 1:
+            self.set_following(False)
+        self._place(index)
+
+    def _place(self, index: int, top: int | None = None) -> None:
+        self.cursor = min(max(index, 0), len(self.view) - 1)
+        if top is None:
+            top = min(max(round(self.scroll_y), self.cursor - self._rows + 1), self.cursor)
+        self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def _at(self, index: int) -> Stored | None:
+        try:
+            return self.view.at(index)
+        except StoreError:
+            return None
+
+    def render_line(self, y: int) -> Strip:
+        width, index = self.scrollable_content_region.width, round(self.scroll_y) + y - 1
+        wide = width >= _WIDE
+        widths = [8, 14, 16, 22, 24] if wide else [8, 14, 12, 10]
+        widths.append(max(width - sum(widths) - len(widths) - 2, 0))
+        if y == 0:
+            cells = ["TIME", "DECISION", "BINDING", *(["METHOD", "RULE"] if wide else ["SURFACE"]), "WHAT"]
+            parts = ["header"] * len(cells)
+        elif stored := self._at(index):
+            cells, tone = _cells(stored.event, wide), mark_of(stored.event)[1]
+            body = "quiet" if tone == "quiet" else ""
+            parts = ["quiet", tone, body, body, *[tone] * wide, body]
+            if index == self.cursor and not self.following:
+                parts = ["cursor"] * len(cells)
+        else:
+            return Strip.blank(width, self.rich_style)
+        styles = [self.get_component_rich_style(f"event-list--{part}") if part else self.rich_style for part in parts]
+        pointer = Segment("▸" if y and index == self.cursor else " ", styles[0])
+        segments = [
+            Segment(f"{_fit(text, size)} ", style) for text, size, style in zip(cells, widths, styles, strict=True)
+        ]
+        return Strip([pointer, *segments]).adjust_cell_length(width, styles[-1])
