@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from defenseclaw_engine.rules.book import RuleBook
 from tests.support.bench import Bench
+from tests.support.bindings import Operator
+from tests.support.install import build_wheel
 from tests.support.rig import Rig
 
 settings.register_profile(
@@ -59,3 +61,14 @@ def make_bench(rules, home):
 def bench(make_bench):
     """In action mode, in the middle of a turn."""
     return make_bench().open().begin_turn()
+
+
+@pytest.fixture
+def operator(rig, monkeypatch):
+    monkeypatch.setenv("PATH", rig.env["PATH"])
+    return Operator(rig)
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    return build_wheel(tmp_path_factory.mktemp("wheel"))

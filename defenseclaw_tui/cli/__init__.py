@@ -7,7 +7,7 @@ import click
 from defenseclaw_engine import __version__
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
-from defenseclaw_tui.cli.acp import acp
+from defenseclaw_tui.cli.acp import acp, setup_alias
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
 
@@ -31,5 +31,5 @@ def tui() -> None:
     Console(DataDir.default()).run()
 
 
-for command in acp, demo, events:
+for command in acp, demo, events, setup_alias:
     main.add_command(command)

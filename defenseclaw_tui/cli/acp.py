@@ -1,65 +1,106 @@
-"""`defenseclaw acp`: bindings."""
+"""`defenseclaw acp`: the commands that change bindings."""
 
-import sys
-from typing import TYPE_CHECKING
+import shlex
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_gateway.click_kit import json_option, print_json, say
+from defenseclaw_engine.vocabulary import Mode
+from defenseclaw_gateway.click_kit import say
+from defenseclaw_tui.cli.acp_reports import agent_option, catalog, client_option, detect, status, verify
+from defenseclaw_tui.cli.changes import carry_out, change_options, yes_option
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.status import Status
+    from defenseclaw_engine.wire.lock import ContractLock
+
+profile_option = click.option("--profile", help="The policy profile. A new name creates it.")
+activate_option = click.option("--activate", is_flag=True, help="Action mode: block, ask and redact.")
+guard_option = click.option("--guard-binary", metavar="FILE", help="The defenseclaw-acp for editors to launch.")
 
 
-@click.group()
+@click.group(commands=[catalog, detect, status, verify])
 def acp() -> None:
     """Put agents behind the guard, and keep them there."""
 
 
 @acp.command()
-@click.option("--client", required=True, help="The editor.")
-@click.option("--agent", required=True, help="The agent's id in the catalog.")
-@click.option("--profile", help="The policy profile. A new name creates it.")
-@click.option("--activate", is_flag=True, help="Block, ask and redact.")
-@click.option("--observe", is_flag=True, help="Only record what action mode would do.")
+@client_option(required=True)
+@agent_option(required=True)
+@profile_option
+@activate_option
+@click.option("--observe", is_flag=True, help="Observe mode: only record what action mode would do.")
 @click.option("--agent-binary", metavar="FILE", help="The agent's executable, if it is not on PATH.")
-@click.option("--guard-binary", metavar="FILE", help="The defenseclaw-acp to launch.")
-def setup(
-    client: str,
-    agent: str,
-    profile: str | None,
-    activate: bool,
-    observe: bool,
-    agent_binary: str | None,
-    guard_binary: str | None,
-) -> None:
-    """Add a guarded agent to an editor, or repair it."""
-    from defenseclaw_engine.bindings.apply import apply
+@guard_option
+@change_options
+def setup(activate: bool, observe: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
+    """Add a guarded agent to an editor, change its mode, or repair it."""
     from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
 
     if activate and observe:
         raise click.UsageError("choose --activate or --observe, not both")
-    request = SetupRequest(
-        client, agent, profile, "action" if activate else "observe" if observe else None, agent_binary, guard_binary
-    )
-    for bound in apply(DataDir.default(), lambda draft: [plan_setup(draft, request)]):
-        say(bound.summary)
+    mode: Mode | None = "action" if activate else "observe" if observe else None
+    request = SetupRequest(mode=mode, **given)
+    for outcome in carry_out(lambda draft: [plan_setup(draft, request)], dry_run=dry_run, as_json=as_json):
+        if outcome.lock and not as_json:
+            _say_what_is_next(outcome.lock)
+
+
+def _say_what_is_next(lock: "ContractLock") -> None:
+    if lock.config_path:
+        say(f"Choose '{lock.entries[0].pointer[-1]}' in your editor ({lock.config_path}).", err=True)
+    else:
+        say("Make this the agent's command in your editor:", err=True)
+        say(shlex.join(lock.entries[0].argv))
+    if lock.mode == "observe" and not lock.managed:
+        say("It only records for now. Review `defenseclaw events`, then run this again with --activate.", err=True)
 
 
 @acp.command()
-@json_option
-def status(as_json: bool) -> None:
-    """Show the gateway and every binding. Prints JSON when piped."""
-    from defenseclaw_engine.bindings.status import read_status
+@client_option()
+@profile_option
+@activate_option
+@yes_option
+@change_options
+def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, **how: bool) -> None:
+    """Take over unguarded entries in place, keeping their names, arguments and environment."""
+    from defenseclaw_engine.bindings.adopt import plan_adopt
 
-    found = read_status(DataDir.default())
-    if as_json or not sys.stdout.isatty():
-        print_json(found.to_json())
-    else:
-        _print_status(found)
+    mode: Mode | None = "action" if activate else None
+    plan = partial(plan_adopt, chosen=lambda found: client in (None, found.client), profile=profile, mode=mode)
+    carry_out(plan, ask=not yes, nothing="Nothing to adopt.", dry_run=how["dry_run"], as_json=how["as_json"])
 
 
-def _print_status(found: "Status") -> None:
-    for binding in found.bindings:
-        say(f"{binding.pair} {binding.mode} {'; '.join(binding.problems) or 'healthy'}")
+@acp.command()
+@client_option()
+@agent_option()
+@guard_option
+@yes_option
+@change_options
+def refresh(yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
+    """Show what has drifted, and pin it again. With --guard-binary, move all bindings to that guard."""
+    from defenseclaw_engine.bindings.refresh import plan_refresh
+
+    carry_out(
+        partial(plan_refresh, **given), ask=not yes, nothing="Nothing has drifted.", dry_run=dry_run, as_json=as_json
+    )
+
+
+@acp.command()
+@client_option()
+@agent_option()
+@click.option("--all", "everything", is_flag=True, help="Every binding. Do this before uninstalling.")
+@change_options
+def remove(client: str | None, agent: str | None, everything: bool, dry_run: bool, as_json: bool) -> None:
+    """Remove a binding. An adopted entry goes back to what it was."""
+    from defenseclaw_engine.bindings.remove import plan_remove
+
+    if bool(client or agent) if everything else not (client and agent):
+        raise click.UsageError("give --client and --agent, or --all")
+    plan = partial(plan_remove, pair=(client, agent) if client and agent else None)
+    carry_out(plan, nothing="There are no bindings.", dry_run=dry_run, as_json=as_json)
+
+
+@click.group("setup", commands={"acp": adopt})
+def setup_alias() -> None:
+    """`setup acp` is another name for `acp adopt`."""

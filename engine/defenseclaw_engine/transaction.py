@@ -66,6 +66,16 @@ class Draft:
         if mode is not None:
             self._modes[real] = mode
 
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Forget what the block wrote if it fails, so that one part of a plan can be skipped."""
+        before = dict(self._new)
+        try:
+            yield
+        except DefenseClawError:
+            self._new = before
+            raise
+
     def written(self, pattern: str) -> list[Path]:
         return [path for path in self._new if path.match(pattern)]
 
@@ -98,6 +108,7 @@ class Draft:
 
 def preview(data_dir: DataDir, plan: Callable[[Draft], Result]) -> tuple[Result, str]:
     """What `commit` would return, and its diff. Nothing is written."""
+    recover(data_dir)
     draft = Draft(data_dir)
     return plan(draft), draft.diff()
 

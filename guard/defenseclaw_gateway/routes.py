@@ -3,12 +3,11 @@
 import hmac
 import re
 
-import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from defenseclaw_engine import __version__
-from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.catalog import report
 from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 from defenseclaw_gateway.authority import Authority
 
@@ -49,7 +48,7 @@ def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
         )
 
     async def catalog(_: web.Request) -> web.Response:
-        return web.json_response(msgspec.to_builtins(load_catalog()))
+        return web.json_response(report())
 
     async def profiles(_: web.Request) -> web.Response:
         return web.json_response(authority.policy.config.acp.model_dump(mode="json"))

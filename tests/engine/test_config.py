@@ -68,6 +68,7 @@ def test_another_profile_is_called_stale_and_not_undefined():
         ("  profiles:\n    a:\n      denyed_methods: []", r":5: acp.profiles.a.denyed_methods: .*`denied_methods`"),
         ("  profiles:\n    a:\n      mode: action\n      fail_mode: open", r":6: .*always fails closed"),
         ("  profiles:\n    a:\n      denied_methods: x", r":5: .*should be a list"),
+        ("  profiles: {a: {denied_methods: [fs/Write_Text_File.]}}", r":3: .*`fs/write_text_file`"),
         ("  mode: enforce", r":3: acp.mode: .*'observe' or 'action'"),
         ("  mode: action\n  mode: observe", r":4: `mode` appears twice"),
         ("\tmode: action", r":3: not valid YAML"),

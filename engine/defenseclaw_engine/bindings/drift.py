@@ -32,6 +32,10 @@ class Drift:
     # The profile lets this one pass, on the record.
     tolerated: bool = False
 
+    @property
+    def comparison(self) -> str:
+        return f"{self.problem}: {self.pinned} → {self.actual}" if self.pinned else self.problem
+
     def __str__(self) -> str:
         return f"{self.problem}; run `{self.fix}`" if self.fix else self.problem
 
@@ -84,6 +88,7 @@ def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: P
 def _entry_drift(lock: ContractLock, pinned: PinnedEntry, actual: Entry | None) -> Drift | None:
     name, fix = f"the editor's entry '{pinned.pointer[-1]}'", refresh_command(lock)
     if actual is None:
+        fix = f"defenseclaw acp setup {lock.selector}"
         return Drift("entry", f"{name} is gone from {lock.config_path}", fix, pinned.pointer[-1], "missing")
     if actual.type != pinned.type:
         return Drift("entry", f"{name} has a different type", fix, pinned.type, actual.type)

@@ -27,3 +27,7 @@ def bound_pairs(draft: Draft) -> list[tuple[str, str]]:
     """Including those that the draft adds, and without those that it removes."""
     paths = {*draft.data_dir.contract_locks(), *draft.written("*.contract-lock.json")}
     return sorted({pair_of(path) for path in paths if draft.read(path, MAX_LOCK_BYTES) is not None})
+
+
+def locks_in(draft: Draft) -> list[ContractLock]:
+    return [lock for pair in bound_pairs(draft) if (lock := lock_in(draft, *pair))]

@@ -55,6 +55,7 @@ class Pinner:
             if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
                 current[identity] = digest
         if current != known:
+            # A dry run before the first setup has no folder to cache in, and makes none.
             with suppress(OSError):
                 write_atomically(cache, msgspec.json.encode(current))
         files = dict(sorted(files.items()))

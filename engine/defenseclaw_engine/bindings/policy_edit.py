@@ -1,10 +1,12 @@
 """What setting up a pair changes in config.yaml."""
 
+from contextlib import suppress
 from typing import Any
 
 from defenseclaw_engine.config.edit import config_in, set_values
 from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch
 from defenseclaw_engine.config.resolve import Resolved, resolve
+from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.transaction import Draft
 from defenseclaw_engine.vocabulary import Mode
 
@@ -63,3 +65,13 @@ def _mode_changes(acp: Acp, resolved: Resolved, mode: Mode | None, *, shared: bo
     if mode != inherited or acp.bindings.get(pair, BindingSwitch()).mode:
         changes["acp", "bindings", pair, "mode"] = None if mode == inherited else mode
     return changes
+
+
+def forget_pair(draft: Draft, client: str, agent: str) -> None:
+    """A binding that names a profile or is switched off says something that the operator meant, and stays."""
+    pair = f"{client}/{agent}"
+    # A broken config must not stand in the way of uninstalling.
+    with suppress(DefenseClawError), draft.attempt():
+        binding = config_in(draft).acp.bindings.get(pair)
+        if binding and binding.enabled and not binding.profile:
+            set_values(draft, {("acp", "bindings", pair): None})

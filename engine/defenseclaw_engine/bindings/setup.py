@@ -1,25 +1,35 @@
 """Sets up one binding: its entry, token, lock and config."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from defenseclaw_engine.bindings import executables
+from defenseclaw_engine.bindings.apply import Outcome
+from defenseclaw_engine.bindings.detect import detect
 from defenseclaw_engine.bindings.drift import find_drift
-from defenseclaw_engine.bindings.entries import Wanted, find_wanted, write_entries
-from defenseclaw_engine.bindings.locks import bound_pairs, lock_in
+from defenseclaw_engine.bindings.entries import (
+    Wanted,
+    find_wanted,
+    guarded_argv,
+    scaffold_for,
+    write_entry,
+)
+from defenseclaw_engine.bindings.locks import bound_pairs, lock_in, locks_in
 from defenseclaw_engine.bindings.pins import Pinner
 from defenseclaw_engine.bindings.policy_edit import configure_pair
 from defenseclaw_engine.catalog import Agent, load_catalog
 from defenseclaw_engine.config.port import settle_port
-from defenseclaw_engine.editors import editor_named
+from defenseclaw_engine.editors import CUSTOM, editor_named
 from defenseclaw_engine.editors.settings import Settings
 from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.events.event import Event, change_event
 from defenseclaw_engine.files import PRIVATE
 from defenseclaw_engine.transaction import Draft
-from defenseclaw_engine.vocabulary import Mode
+from defenseclaw_engine.vocabulary import FailMode, Mode
 from defenseclaw_engine.wire.launch import Launch, gateway_url
-from defenseclaw_engine.wire.lock import ContractLock
+from defenseclaw_engine.wire.lock import ContractLock, PinnedEntry
 from defenseclaw_engine.wire.token import is_token, new_token
 
 
@@ -31,62 +41,89 @@ class SetupRequest:
     mode: Mode | None = None
     agent_binary: str | None = None
     guard_binary: str | None = None
+    # The user's own entries to take over, and their file.
+    adopting: tuple[Wanted, ...] = ()
+    settings_path: Path | None = None
 
 
 @dataclass(frozen=True)
-class Bound:
-    lock: ContractLock
-    # What had drifted from the lock that this one replaces.
-    repaired: list[str] = field(default_factory=list)
+class Grant:
+    """What the gateway will expect of this binding."""
 
-    @property
-    def summary(self) -> str:
-        return f"Set up {self.lock.pair} in {self.lock.mode} mode with profile '{self.lock.profile}'."
-
-    def event(self) -> Event:
-        lock = self.lock
-        return change_event(self.summary, client=lock.client, agent=lock.agent, profile=lock.profile, mode=lock.mode)
+    profile: str
+    mode: Mode
+    fail_mode: FailMode
+    agent_updates: Literal["stop", "record"]
+    gateway: str
+    token_file: Path
+    managed: bool = False
 
 
-def plan_setup(draft: Draft, request: SetupRequest, pinner: Pinner | None = None) -> Bound:
-    client, agent_id, data_dir = request.client, request.agent, draft.data_dir
-    editor, agent = editor_named(client), load_catalog().native(agent_id)
-    pinner = pinner or Pinner(data_dir)
-    old = lock_in(draft, client, agent_id)
-    launcher = _agent_launcher(request, agent, old)
-    guard = _guard_launcher(request, old)
+def plan_setup(draft: Draft, request: SetupRequest, pinner: Pinner | None = None) -> Outcome:
+    pinner, old = pinner or Pinner(draft.data_dir), lock_in(draft, request.client, request.agent)
+    lock = plan_binding(draft, request, pinner, partial(local_grant, draft, request))
+    outcome = Outcome.of(lock, "set up", f"Set up {lock.pair} in {lock.mode} mode with profile '{lock.profile}'.")
+    drifts = find_drift(old, pinner) if old else []
+    outcome.details = [f"Repaired: {drift.problem}." for drift in drifts]
+    outcome.restarts_gateway = any(drift.subject == "guard" for drift in drifts)
+    for found in (found for report in detect(draft.read) for found in report.found):
+        if found.is_exposed() and (found.client, found.agent) == (lock.client, lock.agent):
+            outcome.details.append(
+                f"'{found.label}' still launches {lock.agent} unguarded; run `defenseclaw acp adopt --client {lock.client}`."
+            )
+    return outcome
 
-    bound = {"/".join(pair) for pair in bound_pairs(draft)}
-    resolved = configure_pair(draft, client, agent_id, request.profile, request.mode, bound)
+
+def local_grant(draft: Draft, request: SetupRequest) -> Grant:
+    """In user mode, the user's own config and shared token."""
+    data_dir, bound = draft.data_dir, {"/".join(pair) for pair in bound_pairs(draft)}
+    resolved = configure_pair(draft, request.client, request.agent, request.profile, request.mode, bound)
     token = draft.read(data_dir.acp_token)
     draft.write(data_dir.acp_token, token if token and is_token(token) else new_token(), PRIVATE)
-    lock_path, gateway = data_dir.contract_lock(client, agent_id), gateway_url(settle_port(draft))
-    launch = Launch(
-        agent_id, client, resolved.profile_name, resolved.mode, data_dir.acp_token, gateway, lock_path, (launcher,)
-    )
+    gateway = gateway_url(settle_port(draft))
+    updates = resolved.profile.agent_updates
+    return Grant(resolved.profile_name, resolved.mode, resolved.fail_mode, updates, gateway, data_dir.acp_token)
 
-    path = Path(old.config_path) if old else editor.settings_path()
-    settings = Settings(path, draft.read(path))
-    own_entry = Wanted((editor.section, f"DefenseClaw · {agent.name}"), executables.acp_args(agent, launcher))
-    wanted = find_wanted(editor, settings, launch, old) or [own_entry]
-    entries = write_entries(editor, settings, wanted, executables.guard_command(guard), launch)
+
+def plan_binding(draft: Draft, request: SetupRequest, pinner: Pinner, get_grant: Callable[[], Grant]) -> ContractLock:
+    client, agent_id = request.client, request.agent
+    editor = None if client == CUSTOM else editor_named(client)
+    agent, old = load_catalog().native(agent_id), lock_in(draft, client, agent_id)
+    launcher, guard = _agent_launcher(request, agent, old), _guard_launcher(request, old)
+    grant, lock_path = get_grant(), draft.data_dir.contract_lock(client, agent_id)
+    launch = Launch(
+        agent_id, client, grant.profile, grant.mode, grant.token_file, grant.gateway, lock_path, (launcher,)
+    )
+    argv_for = partial(guarded_argv, executables.guard_command(guard), launch)
+    default_args = executables.acp_args(agent, launcher)
     lock = ContractLock(
         client=client,
         agent=agent_id,
-        profile=resolved.profile_name,
-        mode=resolved.mode,
-        fail_mode=resolved.fail_mode,
-        agent_updates=resolved.profile.agent_updates,
-        gateway=gateway,
-        token_file=str(data_dir.acp_token),
-        config_path=str(path),
-        entries=entries,
+        profile=grant.profile,
+        mode=grant.mode,
+        fail_mode=grant.fail_mode,
+        agent_updates=grant.agent_updates,
+        managed=grant.managed,
+        gateway=grant.gateway,
+        token_file=str(grant.token_file),
+        config_path="",
+        entries=[PinnedEntry([CUSTOM], "custom", argv_for(default_args), {}, default_args)],
         agent_pin=pinner.pin(launcher),
         guard_pin=pinner.pin(guard),
     )
+    if editor:
+        path = request.settings_path or (Path(old.config_path) if old else editor.settings_path())
+        settings = Settings(path, draft.read(path))
+        wanted = find_wanted(editor, settings, lock_path, old) | {want.pointer: want for want in request.adopting}
+        lock.config_path, lock.scaffold = str(path), old.scaffold if old else None
+        if not wanted:
+            own = (editor.section, editor.own_key(agent_id, agent.name))
+            wanted = {own: Wanted(own, default_args, {} if settings.entry(own) else None)}
+            lock.scaffold = scaffold_for(editor, settings, locks_in(draft)) or lock.scaffold
+        lock.entries = [write_entry(editor, settings, want, argv_for(want.agent_args)) for want in wanted.values()]
+        draft.write(path, settings.to_bytes())
     draft.write(lock_path, lock.to_bytes(), PRIVATE)
-    draft.write(path, settings.to_bytes())
-    return Bound(lock, [drift.problem for drift in find_drift(old, pinner)] if old else [])
+    return lock
 
 
 def _agent_launcher(request: SetupRequest, agent: Agent, old: ContractLock | None) -> str:

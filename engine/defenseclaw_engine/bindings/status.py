@@ -62,6 +62,18 @@ class Status:
     config_error: str
     bindings: list[BindingStatus]
 
+    @property
+    def headlines(self) -> list[str]:
+        if self.gateway:
+            return [daemon.describe(self.gateway), *self.gateway.problems]
+        return [f"{daemon.describe(None)} A guard starts it when needed.", *filter(None, [self.config_error])]
+
+    def select(self, client: str | None, agent: str | None) -> list[BindingStatus]:
+        chosen = [b for b in self.bindings if client in (None, b.client) and agent in (None, b.agent)]
+        if (client or agent) and not chosen:
+            raise DefenseClawError(f"{client or '*'}/{agent or '*'} is not set up; run `defenseclaw acp setup`")
+        return chosen
+
     def to_json(self) -> dict[str, Any]:
         return {
             "gateway": daemon.report(self.gateway),
@@ -70,13 +82,13 @@ class Status:
         }
 
 
-def read_status(data_dir: DataDir) -> Status:
+def read_status(data_dir: DataDir, pinner: Pinner | None = None) -> Status:
     transaction.recover(data_dir)
     try:
         config, error = load_config(data_dir), ""
     except DefenseClawError as broken:
         config, error = None, str(broken)
-    pinner = Pinner(data_dir)
+    pinner = pinner or Pinner(data_dir)
     bindings = [_binding_status(path, config, error, pinner) for path in data_dir.contract_locks()]
     return Status(daemon.state(data_dir), error, bindings)
 

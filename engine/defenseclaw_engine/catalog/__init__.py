@@ -2,11 +2,13 @@
 
 import functools
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
+from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 
 EvidenceLevel = Literal["cataloged", "tested", "certified"]
 
@@ -35,6 +37,9 @@ class Catalog(msgspec.Struct):
     version: int
     agents: dict[str, Agent]
 
+    def by_registry_id(self, registry_id: str) -> str | None:
+        return next((name for name, agent in self.agents.items() if registry_id in (name, agent.registry_id)), None)
+
     def native(self, agent_id: str) -> Agent:
         agent = self.agents.get(agent_id)
         if agent is None:
@@ -43,6 +48,31 @@ class Catalog(msgspec.Struct):
         if agent.kind == "bridge":
             raise DefenseClawError(f"{agent_id} is a third-party bridge; only an agent's own ACP mode can be guarded")
         return agent
+
+
+class Evidence(msgspec.Struct):
+    level: EvidenceLevel = "cataloged"
+    version: str = ""
+    shown: str = ""
+
+
+class EvidenceFile(msgspec.Struct):
+    version: int
+    levels: dict[EvidenceLevel, str]
+    agents: dict[str, Evidence]
+
+
+def report() -> dict[str, Any]:
+    """The registry with each agent's evidence, as `acp catalog` and the gateway give it."""
+    evidence = msgspec.json.decode(Path(__file__).with_name("evidence.json").read_bytes(), type=EvidenceFile)
+    agents = []
+    for name, agent in load_catalog().agents.items():
+        known = evidence.agents[name]
+        found = {"evidence": known.level, "evidence_version": known.version, "evidence_shown": known.shown}
+        agents.append({"id": name, **msgspec.to_builtins(agent), **found})
+    clients = [{"id": editor.id, "name": editor.name} for editor in EDITORS.values()]
+    protocol = {"schema_version": SCHEMA_VERSION, "schema_sha256": SCHEMA_SHA256}
+    return {"protocol": protocol, "clients": clients, "agents": agents, "evidence_levels": evidence.levels}
 
 
 @functools.cache

@@ -1,9 +1,12 @@
 """The shape of config.yaml."""
 
-from typing import Literal, Self
+import difflib
+import unicodedata
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from defenseclaw_engine.acp.methods import SURFACES
 from defenseclaw_engine.vocabulary import FailMode, Mode, ToolKind
 from defenseclaw_engine.yaml_file import Section, fault_at
 
@@ -13,6 +16,14 @@ DEFAULT_PROFILE = "default"
 
 ProfileSource = Literal["binding", "agent", "client", "default"]
 Threshold = Literal["low", "medium", "high", "critical"]
+
+
+def _not_misspelled(method: str) -> str:
+    """Vendors add methods, so any name is allowed, except one so close to a known name that it would deny nothing."""
+    nearest = difflib.get_close_matches(unicodedata.normalize("NFKC", method).lower(), SURFACES, 1, 0.9)
+    if nearest and method not in SURFACES and "*" not in method and not method.startswith("_"):
+        raise ValueError(f"there is no such method; did you mean `{nearest[0]}`?")
+    return method
 
 
 class Switch(Section):
@@ -35,7 +46,7 @@ class Profile(Section):
     fail_mode: FailMode | None = None
     allowed_clients: tuple[str, ...] = ()
     allowed_agents: tuple[str, ...] = ()
-    denied_methods: tuple[str, ...] = ()
+    denied_methods: tuple[Annotated[str, AfterValidator(_not_misspelled)], ...] = ()
     agent_updates: Literal["stop", "record"] = "stop"
     block_at: Threshold = "critical"
     confirm_at: Threshold = "high"

@@ -43,14 +43,22 @@ class Document:
         self._plain = _blanked(_TRAILING_COMMA, self._with_commas)
         self._root = self._skip(0)
         self.is_blank = self._root == len(text)
+        self.repeats_a_key = False
         try:
-            self.value: Any = {} if self.is_blank else _DECODER.decode(self._plain)
+            self.value: Any = (
+                {} if self.is_blank else json.loads(self._plain, strict=False, object_pairs_hook=self._object)
+            )
         except json.JSONDecodeError as error:
             raise JsoncError(self._line(error.pos), f"not valid JSON ({error.msg.removesuffix(' at')})") from None
         except (RecursionError, ValueError):
             raise JsoncError(1, "not valid JSON (nested too deeply, or a number is too long)") from None
         if not isinstance(self.value, dict):
             raise JsoncError(self._line(self._root), "should hold a JSON object")
+
+    def _object(self, members: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(members)
+        self.repeats_a_key |= len(found) < len(members)
+        return found
 
     def get(self, pointer: Pointer) -> Any:
         value = self.value
@@ -83,8 +91,6 @@ class Document:
         """Put back what `source` returned."""
         if source is None:
             return self.delete(pointer)
-        if not pointer:
-            return Document(source)
         present = self if self._find(pointer) else self.set(pointer, 0)
         member = present._find(pointer)
         assert member

@@ -1,5 +1,6 @@
 """An editor's settings file, seen as agent entries."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,9 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from defenseclaw_engine.acp.frames import as_object, as_text
+from defenseclaw_engine.editors import Editor
 from defenseclaw_engine.editors.jsonc import Document, JsoncError, Pointer
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import decode
+
+_LAUNCH_FIELDS = ("type", "command", "args", "argv", "env")
+# Many bindings share one file.
+_parse = functools.lru_cache(maxsize=8)(Document)
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Settings:
         self.path = path
         self.exists = data is not None
         with self.naming_the_file():
-            self.document = Document(decode(data or b"", path))
+            self.document = _parse(decode(data or b"", path))
 
     @contextmanager
     def naming_the_file(self) -> Iterator[None]:
@@ -49,13 +55,29 @@ class Settings:
         env = {name: str(value) for name, value in as_object(fields.get("env")).items()}
         return Entry(tuple(pointer), as_text(fields.get("type")) or "custom", argv, env)
 
-    def entries(self, section: str) -> list[Entry]:
-        pointers = [(section, key) for key in as_object(self.document.get([section]))]
+    def entries(self, editor: Editor) -> list[Entry]:
+        sections = editor.sections(self.document.value)
+        pointers = [(*section, key) for section in sections for key in as_object(self.document.get(section))]
+        if self.document.repeats_a_key:
+            # Which of two equal keys an editor obeys is anyone's guess, so one on the way to an entry is an error.
+            for pointer in [*sections, *pointers, *[(*at, name) for at in pointers for name in _LAUNCH_FIELDS]]:
+                self.source(pointer)
         return [entry for pointer in pointers if (entry := self.entry(pointer))]
 
     def set(self, pointer: Pointer, value: Any) -> None:
         with self.naming_the_file():
             self.document = self.document.set(pointer, value)
+
+    def source(self, pointer: Pointer) -> str | None:
+        with self.naming_the_file():
+            return self.document.source(pointer)
+
+    def set_source(self, pointer: Pointer, source: str | None) -> None:
+        """None deletes: with the empty pointer, the file itself."""
+        with self.naming_the_file():
+            self.document = self.document.set_source(pointer, source) if pointer else Document(source or "")
+        if not pointer and source is None:
+            self.exists = False
 
     def to_bytes(self) -> bytes | None:
         return self.document.text.encode() if self.exists or self.document.text else None

@@ -1,0 +1,138 @@
+"""`defenseclaw acp`: the commands that only report."""
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors import CUSTOM, EDITORS
+from defenseclaw_engine.inert import inert
+from defenseclaw_gateway.click_kit import json_option, print_json, say
+from defenseclaw_tui.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from defenseclaw_engine.bindings.detect import ClientReport
+    from defenseclaw_engine.bindings.status import Status
+
+
+def _complete_agent(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
+    from defenseclaw_engine.catalog import load_catalog
+
+    return [name for name, agent in load_catalog().agents.items() if agent.kind == "native" and name.startswith(typed)]
+
+
+client_option = partial(click.option, "--client", type=click.Choice([*EDITORS, CUSTOM]), help="The editor.")
+agent_option = partial(click.option, "--agent", shell_complete=_complete_agent, help="An id from `acp catalog`.")
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit 1 if an agent is unguarded and not under acp.acknowledged.")
+@json_option
+def detect(check: bool, as_json: bool) -> None:
+    """Classify every agent entry in every editor."""
+    from defenseclaw_engine.bindings import detect as detection
+    from defenseclaw_engine.config.load import load_config
+
+    reports = detection.detect()
+    acknowledged = load_config(DataDir.default()).acp.acknowledged if check or not as_json else ()
+    exposed = [found for report in reports for found in report.found if found.is_exposed(acknowledged)]
+    if as_json:
+        print_json({"clients": [report.to_json() for report in reports]})
+    else:
+        present = [report for report in reports if report.is_present]
+        for report in present:
+            _print_client(report, acknowledged)
+        if not present:
+            say(f"No settings were found for {', '.join(editor.name for editor in EDITORS.values())}.")
+        if any(found.kind != "bridge" for found in exposed):
+            say("To guard them, run `defenseclaw acp adopt`.", err=True)
+    # A file that cannot be read may hold anything.
+    sys.exit(1 if check and (exposed or any(report.error for report in reports)) else 0)
+
+
+def _print_client(report: "ClientReport", acknowledged: tuple[str, ...]) -> None:
+    click.secho(inert(f"  {report.editor.id} — {report.path}"), bold=True)
+    if report.error:
+        say(f"  unreadable {report.error}")
+    for found in report.found:
+        if found.is_exposed(acknowledged):
+            click.secho(inert(f"  ⚠  UNGUARDED  {found.label} → {found.advice}"), fg="yellow")
+        elif found.advice:
+            click.echo(inert(f"  unguarded  {found.label} (acknowledged)"))
+        elif found.kind != "installable":
+            click.echo(
+                inert(f"  {found.kind:<10} {found.label}{' (left untouched)' if found.kind == 'foreign' else ''}")
+            )
+    if installable := sorted(found.key for found in report.found if found.kind == "installable"):
+        say(f"  installed but not configured here: {', '.join(installable)}")
+    click.echo()
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show the gateway and every binding. Prints JSON when piped."""
+    from defenseclaw_engine.bindings.status import read_status
+
+    found = read_status(DataDir.default())
+    if as_json or not sys.stdout.isatty():
+        print_json(found.to_json())
+    else:
+        _print_status(found)
+
+
+def _print_status(found: "Status") -> None:
+    say("\n".join(found.headlines) + "\n")
+    if not found.bindings:
+        say("No agent is guarded yet. `defenseclaw acp detect` shows what there is to guard.")
+    for binding in found.bindings:
+        health = click.style("✓ healthy", fg="green") if binding.healthy else click.style("✗ stopped", fg="red")
+        policy = inert(f"{binding.mode} mode, profile '{binding.profile}' ({binding.profile_source or 'pinned'})")
+        click.echo(f"{click.style(inert(binding.pair), bold=True)}  {health}  {policy if binding.lock else ''}")
+        for line in binding.problems + binding.notes:
+            say(f"  {line}")
+
+
+@click.command()
+@client_option()
+@agent_option()
+@json_option
+def verify(client: str | None, agent: str | None, as_json: bool) -> None:
+    """Check bindings against their locks and the config. Exits 1 on a problem."""
+    from defenseclaw_engine.bindings.status import read_status
+
+    found = read_status(DataDir.default())
+    found.bindings = found.select(client, agent)
+    ok = all(binding.healthy for binding in found.bindings) and not found.config_error
+    if as_json:
+        print_json({"ok": ok, **found.to_json()})
+    else:
+        for binding in found.bindings:
+            if binding.healthy:
+                say(f"{binding.pair} is healthy.")
+            for problem in binding.problems:
+                where = "" if binding.pair in problem else f"{binding.pair}: "
+                say(f"ACP binding verification failed: {where}{problem}", err=True)
+        if not found.bindings:
+            say(found.config_error or "There are no bindings to verify.", err=True)
+    sys.exit(0 if ok else 1)
+
+
+@click.command()
+@json_option
+def catalog(as_json: bool) -> None:
+    """List the agents that are known, and how far each has been tested."""
+    from defenseclaw_engine.catalog import report
+
+    found = report()
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (a["id"], a["kind"], a["evidence"], a["registry_id"] or "-", " ".join(a["launches"][0]))
+        for a in found["agents"]
+    ]
+    print_table(["AGENT", "KIND", "EVIDENCE", "REGISTRY ID", "LAUNCH"], rows)
+    say("".join(f"\n{level}: {meaning}" for level, meaning in found["evidence_levels"].items()), err=True)

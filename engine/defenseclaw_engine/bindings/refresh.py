@@ -1,0 +1,60 @@
+"""Pins drifted bindings again, or moves every binding to another guard."""
+
+from functools import partial
+
+from defenseclaw_engine import __version__
+from defenseclaw_engine.bindings import executables
+from defenseclaw_engine.bindings.apply import SKIPPED, Outcome
+from defenseclaw_engine.bindings.locks import lock_in
+from defenseclaw_engine.bindings.pins import Pinner
+from defenseclaw_engine.bindings.setup import SetupRequest, local_grant, plan_binding
+from defenseclaw_engine.bindings.status import BindingStatus, read_status
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import PRIVATE
+from defenseclaw_engine.transaction import Draft
+from defenseclaw_engine.wire.lock import ContractLock
+
+
+def plan_refresh(
+    draft: Draft, client: str | None = None, agent: str | None = None, guard_binary: str | None = None
+) -> list[Outcome]:
+    pinner = Pinner(draft.data_dir)
+    status = read_status(draft.data_dir, pinner)
+    bindings = status.select(client, agent)
+    if guard_binary:
+        guard = executables.require_executable(guard_binary, "--guard-binary")
+        return [_rebind(draft, b, guard, pinner) for b in bindings if not (b.lock and b.lock.managed)]
+    outcomes = [_refresh(draft, binding, pinner) for binding in bindings if binding.drifts]
+    if status.gateway and status.gateway.version != __version__:
+        outcomes.append(Outcome("restarted", "Restarted the gateway on the new release.", restarts_gateway=True))
+    return outcomes
+
+
+def _pin_again(draft: Draft, request: SetupRequest, pinner: Pinner) -> ContractLock:
+    return plan_binding(draft, request, pinner, partial(local_grant, draft, request))
+
+
+def _refresh(draft: Draft, binding: BindingStatus, pinner: Pinner) -> Outcome:
+    try:
+        with draft.attempt():
+            lock = _pin_again(draft, SetupRequest(binding.client, binding.agent), pinner)
+    except DefenseClawError as why:
+        return Outcome(SKIPPED, f"Skipped {binding.pair}: {why}.", binding.client, binding.agent)
+    outcome = Outcome.of(lock, "refreshed", f"Pinned {lock.pair} again, in {lock.mode} mode.")
+    outcome.details = [drift.comparison for drift in binding.drifts]
+    outcome.restarts_gateway = any(drift.subject == "guard" for drift in binding.drifts)
+    return outcome
+
+
+def _rebind(draft: Draft, binding: BindingStatus, guard: str, pinner: Pinner) -> Outcome:
+    """Only the guard moves: an agent that has changed stays stopped until someone accepts that."""
+    old = lock_in(draft, binding.client, binding.agent)
+    if unproven := [drift for drift in binding.drifts if drift.subject != "agent"]:
+        raise DefenseClawError(f"no binding was moved, because {binding.pair} does not match its lock: {unproven[0]}")
+    assert old
+    lock = _pin_again(draft, SetupRequest(binding.client, binding.agent, guard_binary=guard), pinner)
+    lock.agent_pin = old.agent_pin
+    draft.write(draft.data_dir.contract_lock(lock.client, lock.agent), lock.to_bytes(), PRIVATE)
+    outcome = Outcome.of(lock, "refreshed", f"Moved {lock.pair} from {old.guard_pin.path} to {guard}.")
+    outcome.restarts_gateway = True
+    return outcome

@@ -1,0 +1,58 @@
+"""The binding commands, in process, on a rig's home."""
+
+import json
+from functools import partial
+
+from defenseclaw_engine.bindings.adopt import plan_adopt
+from defenseclaw_engine.bindings.apply import apply
+from defenseclaw_engine.bindings.detect import detect
+from defenseclaw_engine.bindings.refresh import plan_refresh
+from defenseclaw_engine.bindings.remove import plan_remove
+from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
+from defenseclaw_engine.bindings.status import read_status
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors.jsonc import Document
+
+
+class Operator:
+    def __init__(self, rig):
+        self.rig, self.data_dir = rig, DataDir(rig.data_dir)
+        rig.settings.parent.mkdir(parents=True)
+        for name in "gemini", "devin":
+            rig.install(name)
+
+    def setup(self, agent="kiro", client="zed", **more):
+        return apply(self.data_dir, lambda draft: [plan_setup(draft, SetupRequest(client, agent, **more))])[0]
+
+    def adopt(self):
+        return apply(self.data_dir, plan_adopt)
+
+    def refresh(self, **more):
+        return apply(self.data_dir, partial(plan_refresh, **more))
+
+    def remove(self, *pair):
+        return apply(self.data_dir, partial(plan_remove, pair=pair or None))
+
+    def problems(self):
+        return {binding.pair: " ".join(binding.problems) for binding in read_status(self.data_dir).bindings}
+
+    def modes(self):
+        return {binding.pair: binding.mode for binding in read_status(self.data_dir).bindings if binding.healthy}
+
+    def classes(self):
+        return {
+            found.key: (found.kind, found.agent)
+            for report in detect()
+            for found in report.found
+            if found.kind != "installable"
+        }
+
+    def write_entries(self, **entries):
+        self.rig.settings.write_text(json.dumps({"theme": "One", "agent_servers": entries}, indent=2))
+
+    def edit(self, pointer, value):
+        self.rig.settings.write_text(Document(self.rig.settings.read_text()).set(pointer, value).text)
+
+    def files(self):
+        named = [self.rig.settings, self.rig.config, *self.data_dir.acp.glob("*"), *self.rig.settings.parent.glob("*")]
+        return {path: path.read_bytes() for path in named if path.exists()}
