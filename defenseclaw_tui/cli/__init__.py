@@ -10,6 +10,7 @@ from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
 from defenseclaw_tui.cli.acp import acp, setup_alias
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
+from defenseclaw_tui.cli.scan import scan
 
 
 @click.group(cls=Commands, invoke_without_command=True, context_settings=HELP_OPTIONS)
@@ -31,5 +32,5 @@ def tui() -> None:
     Console(DataDir.default()).run()
 
 
-for command in acp, demo, events, setup_alias:
+for command in acp, demo, events, scan, setup_alias:
     main.add_command(command)

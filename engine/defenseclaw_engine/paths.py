@@ -6,6 +6,9 @@ import os
 import re
 from urllib.parse import unquote, urlsplit
 
+# Before a path: its last part is not followed.
+LINK_ITSELF = "link:"
+
 _MAX_GLOB_MATCHES = 200
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 HAS_GLOB = re.compile(r"[*?\[]").search
@@ -39,11 +42,18 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def real_paths(path: str) -> list[str]:
+def real_paths(spelling: str) -> list[str]:
     """Follow symlinks. The path itself comes first, then what it matches as a glob."""
+    path = spelling.removeprefix(LINK_ITSELF)
+    resolve = os.path.realpath if path == spelling else _real_but_for_its_name
     try:
         matches = list(itertools.islice(glob.iglob(path), _MAX_GLOB_MATCHES)) if HAS_GLOB(path) else []
-        return [os.path.realpath(match) for match in (path, *matches)]
+        return [resolve(match) for match in (path, *matches)]
     except (ValueError, OSError, RecursionError):
         # No file can have this name, though a C program would stop reading it at a zero byte.
         return [normal(path.partition("\0")[0])]
+
+
+def _real_but_for_its_name(path: str) -> str:
+    folder, name = os.path.split(path)
+    return normal(os.path.join(os.path.realpath(folder), name))

@@ -12,6 +12,9 @@ ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think
 # written, run or used as a name, and so never altered.
 Role = Literal["prompt", "content", "output", "verbatim"]
 
+ScanSurface = Literal["prompt", "content", "output", "command", "read", "write"]
+SCAN_SURFACES: tuple[ScanSurface, ...] = get_args(ScanSurface)
+
 # Both run from mildest to strongest.
 Action = Literal["allow", "alert", "redact", "confirm", "block"]
 Severity = Literal["INFO", "LOW", "MEDIUM", "HIGH", "CRITICAL"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from defenseclaw_engine.wire.messages import Place
 
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders")
-_REMOTE_URL = re.compile(r"^\s*(?:push)?url\s*=\s*(\S+)", re.MULTILINE)
+_REMOTE = re.compile(r'^\s*(?:(?:push)?url\s*=\s*|\[remote ")([^\s"]+)', re.MULTILINE)
 _URL_USER = re.compile(r"(?<=://)[^/@]*@")
 
 
@@ -23,7 +23,7 @@ def find_place(folders: Iterable[str], *, agent_state: Iterable[str] = (), guard
         if root and not home.is_relative_to(root):
             git = _common_git_folder(root)
             workspace += [root, *_worktrees(git)]
-            remotes += [_URL_USER.sub("", url) for url in _REMOTE_URL.findall(_text(git / "config"))]
+            remotes += [_URL_USER.sub("", url) for url in _REMOTE.findall(_text(git / "config"))]
     return Place(
         cwd=_plain(named[0]),
         home=_plain(home),

@@ -3,7 +3,7 @@
 import pytest
 
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.policy.explain import explain
+from defenseclaw_engine.policy.explain import Trial
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_engine.rules.book import BUILT_IN_PACKS, read_pack
 from defenseclaw_engine.workspace import find_place
@@ -18,7 +18,7 @@ def matches(rules, home, rule, example):
         surface, text = text.split(" ", 1)
     place = find_place([home / "project"], guard_files=[home / ".defenseclaw", home / ".config/zed/settings.json"])
     judge = Judge(Profile(denied_paths=["~/private"]), "action", rules)
-    return rule.id in explain(judge, place, surface, text, tainted=True).rule_ids
+    return rule.id in Trial(judge, place).verdict(surface, text, tainted=True).rule_ids
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)

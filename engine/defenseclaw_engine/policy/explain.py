@@ -1,31 +1,72 @@
-"""What a profile would do with one command, path or text, with no gateway."""
+"""What a profile would do in action mode with one command, path or text, with no gateway."""
 
-from typing import Literal
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.frames import to_utf8
+from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES, to_utf8
 from defenseclaw_engine.acp.intent import Intent
+from defenseclaw_engine.bindings.protected import guard_files
+from defenseclaw_engine.config.load import load_config
+from defenseclaw_engine.config.resolve import profile_named
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.paths import real_paths
 from defenseclaw_engine.policy.judge import Judge
+from defenseclaw_engine.policy.policy import rules_for
+from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.vocabulary import ScanSurface
 from defenseclaw_engine.wire.acts import acts_of, add_real_paths
 from defenseclaw_engine.wire.messages import Place, Question, Verdict
+from defenseclaw_engine.workspace import find_place
 
-ScanSurface = Literal["prompt", "content", "output", "command", "read", "write"]
+_EFFECTS = {
+    "allow": "nothing was found",
+    "alert": "it would be forwarded and flagged",
+    "redact": "it would be forwarded with the secret hidden",
+    "confirm": "the user would be asked first",
+    "block": "it would never reach the other side",
+}
 
 
-def explain(judge: Judge, place: Place, surface: ScanSurface, text: str, *, tainted: bool = False) -> Verdict:
-    question = Question(
-        0, "client_to_agent", methods.PROMPT if surface == "prompt" else "", "protocol", tainted=tainted
-    )
-    if surface in ("prompt", "content", "output"):
-        question.texts = [(surface, to_utf8(text))]
-        return judge.judge(question)
-    intents = {
-        "command": Intent("execute", [text]),
-        "read": Intent("read", reads=[text]),
-        "write": Intent("edit", writes=[text]),
-    }
-    question.texts, question.acts = [("verbatim", to_utf8(text))], acts_of(intents[surface], place, real_paths)
-    while (verdict := judge.judge(question)).unresolved:
-        add_real_paths(question.acts, verdict.unresolved, real_paths)
-    return verdict
+@dataclass(frozen=True)
+class Trial:
+    judge: Judge
+    place: Place
+
+    @classmethod
+    def of_profile(cls, data_dir: DataDir, name: str | None = None) -> Self:
+        """The current folder is the workspace."""
+        acp = load_config(data_dir).acp
+        profile = profile_named(acp, name or acp.default_profile)
+        with suppress(DefenseClawError):
+            data_dir.create()
+        rules = rules_for(profile, RuleBook.built_in(data_dir.cache), data_dir)
+        return cls(Judge(profile, "action", rules), find_place([os.curdir], guard_files=guard_files(data_dir)))
+
+    def verdict(self, surface: ScanSurface, text: str, *, tainted: bool = False) -> Verdict:
+        if len(data := to_utf8(text)) > MAX_FRAME_BYTES:
+            raise DefenseClawError(f"the text is larger than the limit of {MAX_FRAME_BYTES >> 20} MiB")
+        method = methods.PROMPT if surface == "prompt" else ""
+        question = Question(0, "client_to_agent", method, "protocol", tainted=tainted)
+        if surface in ("prompt", "content", "output"):
+            question.texts = [(surface, data)]
+            return self.judge.judge(question)
+        intent = Intent({"command": "execute", "read": "read", "write": "edit"}[surface])
+        {"command": intent.commands, "read": intent.reads, "write": intent.writes}[surface].append(text)
+        question.texts, question.acts = [("verbatim", data)], acts_of(intent, self.place, real_paths)
+        while (verdict := self.judge.judge(question)).unresolved:
+            add_real_paths(question.acts, verdict.unresolved, real_paths)
+        return verdict
+
+    def explanation(self, verdict: Verdict) -> list[str]:
+        rules = [self.judge.rules.rules[rule_id] for rule_id in verdict.rule_ids]
+        lines = [f"  {rule.id} ({rule.severity.lower()}): {rule.reason}" for rule in rules]
+        denial = [f"  {verdict.reason}"] if verdict.reason and not rules else []
+        return [f"{verdict.action}: {_EFFECTS[verdict.action]}", *lines, *denial]
+
+
+def report(verdict: Verdict) -> dict[str, Any]:
+    return {name: getattr(verdict, name) for name in ("action", "severity", "rule_ids", "reason")}

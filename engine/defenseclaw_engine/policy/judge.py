@@ -15,6 +15,7 @@ from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import InjectionRule, SecretRule
 from defenseclaw_engine.rules.shell import analyse
 from defenseclaw_engine.rules.shell.script import Touch
+from defenseclaw_engine.rules.shell.values import shown
 from defenseclaw_engine.rules.zones import Zones
 from defenseclaw_engine.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
 from defenseclaw_engine.wire.messages import Acts, Place, Question, Ruling, Span, Verdict
@@ -80,12 +81,12 @@ class Judge:
             findings += [
                 found for call in script.calls for found in self.rules.commands.findings(call, tainted=tainted)
             ]
-        if acts.commands and (unresolved := {to_utf8(touch.path) for touch in touches} - acts.real_paths.keys()):
+        if acts.commands and (unresolved := {touch.spelling for touch in touches} - acts.real_paths.keys()):
             verdict.unresolved = list(unresolved)
             return
         zones = self._zones(acts.place)
         for touch in touches:
-            real_paths = list(map(from_utf8, acts.real_paths[to_utf8(touch.path)]))
+            real_paths = list(map(from_utf8, acts.real_paths[touch.spelling]))
             findings += self.rules.paths.findings(touch, real_paths, zones)
         for finding in findings:
             rank = SEVERITY_RANK[finding.rule.severity]
@@ -129,9 +130,9 @@ class Judge:
             rule_ids = list(dict.fromkeys(w.finding.rule.id for w in found))
             verdict.rule_ids, verdict.finding_count = rule_ids[:MAX_RULE_IDS], _count(found)
             if not isinstance(worst.rule, SecretRule):
-                verdict.evidence = excerpt(worst.source or worst.target, self.rules, secrets[:1000])
+                verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets[:1000])
             verdict.approvals = list({approval_key(w.finding) for w in found if w.action == "confirm"})
-            verdict.taints = any(w.text is not None and _taints(w, question.texts[w.text][0]) for w in found)
+            verdict.taints = any(_taints(weighed, question) for weighed in found)
         if denial and verdict.raw_action != "block":
             verdict.raw_action, verdict.reason = "block", denial
             verdict.severity = max(verdict.severity, "HIGH", key=SEVERITY_RANK.__getitem__)
@@ -172,8 +173,13 @@ def _count(found: list[Weighed]) -> int:
     )
 
 
-def _taints(weighed: Weighed, role: Role) -> bool:
-    return role != "verbatim" and SEVERITY_RANK[weighed.finding.rule.severity] >= SEVERITY_RANK["MEDIUM"]
+def _taints(weighed: Weighed, question: Question) -> bool:
+    """Only what has reached the model counts, which the agent's own words and menus have not."""
+    if weighed.text is None or SEVERITY_RANK[weighed.finding.rule.severity] < SEVERITY_RANK["MEDIUM"]:
+        return False
+    role = question.texts[weighed.text][0]
+    is_secret = isinstance(weighed.finding.rule, SecretRule)
+    return role in ("prompt", "content") or (role == "output" and (is_secret or question.surface == "tool"))
 
 
 def _spans(found: list[Weighed], look_behind: int) -> list[Span]:

@@ -67,7 +67,7 @@ class RuleBook:
 
 
 def _check_patterns(file: YamlFile, index: int, rule: Rule) -> None:
-    for field in () if isinstance(rule, PathRule) else ("pattern", "unless", "until", "args", "input"):
+    for field in () if isinstance(rule, PathRule) else ("pattern", "unless", "beside", "until", "args", "input"):
         given = getattr(rule, field, ())
         for pattern in [given] if isinstance(given, str) else given:
             try:

@@ -11,6 +11,9 @@ from defenseclaw_engine.rules.text import compiled
 
 # Inside one argument, so that a quoted sentence can never pass for separate words and flags.
 _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
+_REHEARSALS = frozenset(
+    {"--help", "--dry-run", "--dryrun", "--dry-run=client", "--dry-run=server", "-WhatIf", "--what-if"}
+)
 
 
 class CommandRules:
@@ -25,7 +28,7 @@ class CommandRules:
 
     def findings(self, call: Call, *, tainted: bool) -> Iterator[Finding]:
         rules = self._by_program.get(call.program, []) + [r for fact in call.facts for r in self._by_fact.get(fact, ())]
-        if not rules:
+        if not rules or not (call.facts or _REHEARSALS.isdisjoint(call.args)):
             return
         # A space on both sides of every word, so that ` push ` finds exactly that word.
         words = to_utf8(f" {' '.join([arg.translate(_INNER_SPACE) for arg in call.args])} ")

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from defenseclaw_engine.vocabulary import Severity
 from defenseclaw_engine.yaml_file import Section, fault_at
 
-Access = Literal["read", "read-tree", "write", "delete", "delete-tree", "permit-tree"]
+Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "permit", "permit-tree", "mount"]
 Zone = Literal["guard", "denied", "system", "home", "project", "workspace", "temp", "agent", "outside"]
 
 
@@ -61,6 +61,8 @@ class InjectionRule(BaseRule):
     family: Literal["injection"]
     pattern: Words = Field(min_length=1)
     unless: Words = ()
+    # One of these must be found in the same sentence as well.
+    beside: Words = ()
     # From the user, the same words are an ordinary request.
     data_only: bool = False
 

@@ -27,7 +27,7 @@ class PathRules:
         for real in real_paths:
             name = zones.name(real[:_MAX_PATH])
             names = (name,) if name == spelled else (name, spelled)
-            zone = zones.of(real, tree=touch.access.endswith("tree"))
+            zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
             if name != spelled and zones.is_denied(spelled):
                 zone = "denied"
             for rule, paths, unless in self._by_access[touch.access]:

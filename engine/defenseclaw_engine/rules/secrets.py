@@ -12,7 +12,13 @@ _PLACEHOLDER = re.compile(
     rb"(?i)example|placeholder|redacted|change[_-]?(?:me|it|this)|your[_-]|[_-]here\b|dummy|sample|replace|insert[_-]"
     rb"|xxxxx|\*\*\*|\.\.\.|00000000|1234567|abcdefg|<\w|\$\{|\{\{|\$\(|%\(|\A[$%{<]\w+[%}>]?\Z"
 )
-_BLOCK_TOKEN = re.compile(rb"\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
+_CODE = re.compile(
+    rb"\A(?:[A-Za-z_]+(?:\.[A-Za-z_]+)+\Z|\w+://|\.{0,2}/[a-z]+/|~/|[$@&*!^\\][A-Za-z_({]+\Z|[\d.:_-]+\Z|arn:)|\w\(|\\[xudswn]|\[[\^a-zA-Z0-9]-?|%[sd]|\{\w*\}"
+)
+_NAME = re.compile(rb"[\w.:/@|-]+[!?:]?")
+_NAME_PIECE = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_SYLLABLE = re.compile(rb"(?i)\A(?!.*[^aeiouy]{5})[a-z]*[aeiouy]")
+_BLOCK_TOKEN = re.compile(rb"\0|\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
 _BODY_LINE = 40
 # Headers, line numbers and string syntax may sit between a block's lines. More than this is prose.
 _MAX_STRAY_WORDS = 16
@@ -24,7 +30,22 @@ def entropy(value: bytes) -> float:
 
 
 def is_real(rule: SecretRule, value: bytes) -> bool:
-    return not _PLACEHOLDER.search(value) and (not rule.min_entropy or entropy(value) >= rule.min_entropy)
+    if _PLACEHOLDER.search(value):
+        return False
+    return not rule.min_entropy or (entropy(value) >= rule.min_entropy and not _is_name(value))
+
+
+def _is_name(value: bytes) -> bool:
+    """Code, a path or words, none of which is random whatever its entropy."""
+    if _CODE.search(value):
+        return True
+    if not _NAME.fullmatch(value):
+        return False
+    pieces = _NAME_PIECE.findall(value[:256])
+    wordy = sum(len(piece) for piece in pieces if len(piece) > 2 and _SYLLABLE.search(piece))
+    digits = sum(len(piece) for piece in pieces if piece.isdigit())
+    # Words with a number in them make a fine password, but with a separator they are more often a name.
+    return wordy >= 0.7 * sum(map(len, pieces)) and (not digits or not value.isalnum())
 
 
 class Block:
@@ -44,6 +65,9 @@ class Block:
         self.end = end
         for token in _BLOCK_TOKEN.finditer(data, start, end):
             word = token[1]
+            if token[0] == b"\0":
+                # Another string of the frame starts here, so a short word is no longer the key's last line.
+                self._in_body = False
             if word is None or (word.isdigit() and len(word) < 8):
                 continue
             full = len(word) >= _BODY_LINE and not (word.islower() or word.isupper())

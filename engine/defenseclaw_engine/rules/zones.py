@@ -66,6 +66,8 @@ class Zones:
             return "project"
         if folder.startswith(self._workspace):
             return "workspace"
+        if folder in self._temp:
+            return "temp"
         if name == "~":
             return "home"
         if _SYSTEM.fullmatch(name) or f"{self._home}/".startswith(folder):
@@ -74,6 +76,8 @@ class Zones:
             return "workspace"
         if tree and any(inner.startswith(folder) for inner in self._workspace):
             return "project"
+        if tree and any(inner.startswith(folder) for inner in self._guard):
+            return "guard"
         if folder.startswith(self._agent):
             return "agent"
         # A home inside the temp folder, as in a container, is still home.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from defenseclaw_engine.acp import texts
-from defenseclaw_engine.acp.frames import Frame, to_utf8
+from defenseclaw_engine.acp.frames import Frame, as_object, to_utf8
 from defenseclaw_engine.acp.intent import Intent
 from defenseclaw_engine.vocabulary import Role
 from defenseclaw_engine.wire.acts import acts_of, add_real_paths
@@ -47,6 +47,10 @@ def judge(
 ) -> Task[Judged]:
     """Ask about the frame's text and `intent`. Secrets are redacted in the frame, which is not yet forwarded."""
     found = texts.collect(case.frame.message, case.layout)
+    if preceded_by:
+        # The file's text must come straight after what precedes it in the file.
+        content = as_object(case.frame.message.get("result")).get("content")
+        found[case.layout.default].sort(key=lambda string: string is not content)
     question = question_about(case)
     question.texts = [(role, join(strings)) for role, strings in found.items()]
     question.unmediated = unmediated

@@ -41,6 +41,8 @@ class Conversation:
         self.enforcing = enforcing
         self.host = host
         self.markers = markers
+        # For each file that was read, the value behind each of its markers.
+        self.hidden: dict[str, dict[str, str]] = {}
         self.terms = Terms()
         self.out = Outbox()
         self.lanes = {way: Lane(ticket, self.out.questions) for ticket, way in enumerate((TO_AGENT, TO_EDITOR))}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from defenseclaw_engine.acp.frames import as_object, as_text, objects_in
 from defenseclaw_engine.acp.intent import Intent, intent_of_tool_call
 from defenseclaw_engine.wire.messages import Verdict
-from defenseclaw_guard.session import approvals, asking, replies, tool_calls
+from defenseclaw_guard.session import approvals, asking, replies, tool_calls, write_back
 from defenseclaw_guard.session.blocks import block
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
@@ -24,6 +24,9 @@ def relay_request(talk: Conversation, case: Case) -> Task[None]:
     call.asked = True
     intent = intent_of_tool_call(call.fields)
     tool_calls.note_mediated(session, intent)
+    markers = write_back.markers_in(talk, call.fields)
+    if (yield from write_back.resolve(talk, case, markers, [] if intent.commands else intent.writes)) is None:
+        return
     verdict, _ = yield from asking.judge(talk, case, intent)
     if verdict.action == "block":
         block(talk, case, verdict)

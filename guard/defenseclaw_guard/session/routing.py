@@ -27,7 +27,7 @@ _ROUTES: dict[Direction, dict[str, tuple[Route, Route]]] = {
         ),
     },
     TO_EDITOR: {
-        methods.READ_FILE: ((callbacks.read_file, texts.VERBATIM), (approvals.relay, texts.CONTENT)),
+        methods.READ_FILE: ((callbacks.read_file, texts.VERBATIM), (callbacks.file_content, texts.CONTENT)),
         methods.WRITE_FILE: ((callbacks.write_file, texts.VERBATIM), (approvals.relay, texts.CONTENT)),
         methods.CREATE_TERMINAL: ((callbacks.create_terminal, texts.VERBATIM), (approvals.relay, texts.CONTENT)),
         methods.PERMISSION: ((permissions.relay_request, texts.TOOL_CALL), (permissions.relay_answer, texts.CONTENT)),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from defenseclaw_engine.acp.frames import to_utf8
+from defenseclaw_engine.paths import LINK_ITSELF
 from defenseclaw_engine.rules.models import Access
 
 
@@ -23,6 +25,12 @@ class Touch(NamedTuple):
     access: Access
     path: str
     source: str = ""
+
+    @property
+    def spelling(self) -> bytes:
+        """What to resolve. Deleting or moving a symlink leaves its target alone."""
+        is_link_itself = self.source and self.access in ("delete", "delete-tree", "move")
+        return to_utf8(LINK_ITSELF + self.path if is_link_itself else self.path)
 
 
 @dataclass(slots=True)

@@ -1,0 +1,64 @@
+"""`defenseclaw scan`: what action mode would do, with no gateway."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.vocabulary import SCAN_SURFACES, ScanSurface
+from defenseclaw_gateway.click_kit import json_option, print_json, say
+
+if TYPE_CHECKING:
+    from defenseclaw_engine.policy.explain import Trial
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--surface", type=click.Choice(SCAN_SURFACES), help="What the text is. `read` and `write` take a path.")
+@click.option("--jsonl", is_flag=True, help='Read {"surface", "text"} lines, and print one verdict for each.')
+@click.option("--profile", help="Use this profile's packs, thresholds and exceptions. Default: the default profile.")
+@json_option
+def scan(text: str | None, surface: ScanSurface | None, jsonl: bool, profile: str | None, as_json: bool) -> None:
+    """Explain what action mode would do with TEXT, or with standard input. Nothing is run."""
+    from defenseclaw_engine.policy.explain import Trial, report
+
+    if jsonl == bool(surface) or (jsonl and text):
+        raise click.UsageError("give --surface with a text, or --jsonl with lines on standard input")
+    trial = Trial.of_profile(DataDir.default(), profile)
+    if surface is None:
+        _scan_lines(trial)
+        return
+    if text is None:
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").rstrip("\r\n")
+    verdict = trial.verdict(surface, text)
+    if as_json:
+        print_json(report(verdict))
+    else:
+        say("\n".join(trial.explanation(verdict)))
+
+
+def _scan_lines(trial: "Trial") -> None:
+    """A bad line gets a line of its own, so that output stays in step with input."""
+    from defenseclaw_engine.policy.explain import report
+
+    faults = []
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        try:
+            case = json.loads(line)
+            if not (
+                isinstance(case, dict) and case.get("surface") in SCAN_SURFACES and isinstance(case.get("text"), str)
+            ):
+                raise ValueError(f"needs a `text`, and a `surface` among {', '.join(SCAN_SURFACES)}")
+            result = report(trial.verdict(case["surface"], case["text"]))
+        except (ValueError, RecursionError, DefenseClawError) as error:
+            cause = f"not valid JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
+            faults.append(f"line {number}: {cause}")
+            result = {"error": faults[-1]}
+        click.echo(json.dumps(result))
+    if faults:
+        raise DefenseClawError(faults[0] + (f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""))

@@ -1,0 +1,89 @@
+"""What is known at one point in a shell line, and the table of programs whose effects are understood."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from defenseclaw_engine.paths import absolute, normal
+from defenseclaw_engine.rules.models import Access
+from defenseclaw_engine.rules.shell import values
+from defenseclaw_engine.rules.shell.script import Call, Script, Touch
+from defenseclaw_engine.wire.messages import Place
+
+# Returns what the program prints, or None if that is unknown.
+Handler = Callable[["Shell", Call], str | None]
+HANDLERS: dict[str, Handler] = {}
+
+_EVERYTHING_IN = re.compile(rf"(?:^|/)(?:{values.UNKNOWN}?\*+|\.\*|\*\.\*|\.\[!\.\]\*|\.\?\?\*)/?\Z")
+_ROOT_IF_EMPTY = re.compile(f"{values.UNSET}/+\\*?")
+_MAX_PATH = 4096
+
+
+def handles(programs: str) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        HANDLERS.update(dict.fromkeys(programs.split(), handler))
+        return handler
+
+    return register
+
+
+class Shell(ABC):
+    def __init__(self, place: Place, cwd: str) -> None:
+        self.place, self.cwd, self.script = place, cwd, Script()
+        self.variables = {"HOME": place.home, "USER": os.path.basename(place.home), "IFS": " ", "TMPDIR": "/tmp"}
+        self.variables |= {"XDG_CONFIG_HOME": f"{place.home}/.config", "DEFENSECLAW_HOME": f"{place.home}/.defenseclaw"}
+        # What this line has written, in case it goes on to run it.
+        self.files: dict[str, str] = {}
+        # On another machine or in a container, only these kinds of access matter.
+        self._only: tuple[Access, ...] | None = None
+
+    @abstractmethod
+    def run(self, text: str, stdin: str = "") -> str:
+        """Follow shell text, and return what it prints."""
+
+    @abstractmethod
+    def invoke(self, argv: list[str], stdin: str, source: str) -> str:
+        """Follow one program, and return what it prints."""
+
+    def run_as_code(self, call: Call, code: str, follow: Callable[[str], object] | None = None) -> str:
+        facts = {values.DOWNLOADED: "runs-download", values.DECODED: "runs-decoded", values.SOCKET: "remote-shell"}
+        call.facts.update(fact for origin, fact in facts.items() if origin in code)
+        code = values.without_origins(code)
+        if not code.strip(f"{values.UNKNOWN}{values.UNSET} \n"):
+            return values.UNKNOWN
+        printed = (follow or self.run)(code)
+        return printed if isinstance(printed, str) else values.UNKNOWN
+
+    def path(self, word: str) -> str:
+        return absolute(values.without_origins(word[:_MAX_PATH]), self.cwd, self.place.home)
+
+    def touch(self, access: Access, word: str, call: Call) -> None:
+        if not word or word == "-" or (self._only is not None and access not in self._only):
+            return
+        if access == "delete-tree" and _ROOT_IF_EMPTY.fullmatch(word):
+            call.facts.add("root-if-empty")
+        if access in ("delete-tree", "permit-tree", "move"):
+            word = _EVERYTHING_IN.sub("/." if "/" in word.rstrip("/") else ".", word)
+        self.script.touches.append(Touch(access, self.path(word), call.source))
+
+    def read(self, word: str, call: Call) -> str:
+        """Returns what stands for the file's content."""
+        if not values.is_literal(word) and word[0] == values.UNKNOWN and "/" not in values.without_origins(word):
+            return word
+        self.touch("read", word, call)
+        return self.files.get(normal(self.path(word))) or values.content_of(self.path(word))
+
+    def write(self, word: str, call: Call, content: str = values.UNKNOWN) -> None:
+        self.touch("write", word, call)
+        self.files[normal(self.path(word))] = content
+
+    @contextmanager
+    def subshell(self, cwd: str | None = None, only: tuple[Access, ...] | None = None) -> Iterator[None]:
+        before = self.cwd, self._only
+        self.cwd, self._only = cwd or self.cwd, self._only if only is None else only
+        try:
+            yield
+        finally:
+            self.cwd, self._only = before
