@@ -91,7 +91,7 @@ def _print_status(found: "Status") -> None:
         health = click.style("✓ healthy", fg="green") if binding.healthy else click.style("✗ stopped", fg="red")
         policy = inert(f"{binding.mode} mode, profile '{binding.profile}' ({binding.profile_source or 'pinned'})")
         click.echo(f"{click.style(inert(binding.pair), bold=True)}  {health}  {policy if binding.lock else ''}")
-        for line in binding.problems + binding.notes:
+        for line in [*binding.problems, *(f"{name}: {text}" for name, text in binding.coverage.rows), *binding.notes]:
             say(f"  {line}")
 
 

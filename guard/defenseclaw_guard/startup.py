@@ -6,11 +6,13 @@ import secrets
 from contextlib import suppress
 from functools import partial
 
-from defenseclaw_engine import daemon
+from defenseclaw_engine import asking, daemon
 from defenseclaw_engine.bindings.drift import LaunchCheck, check_launch
+from defenseclaw_engine.catalog import load_catalog
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.wire.handshake import UnknownCredential
 from defenseclaw_engine.wire.launch import Launch, loopback_address
+from defenseclaw_engine.wire.lock import ContractLock
 from defenseclaw_engine.wire.messages import Declaration, Stop
 from defenseclaw_engine.wire.records import ChannelError
 from defenseclaw_engine.wire.token import read_token
@@ -18,6 +20,7 @@ from defenseclaw_guard.agent import AgentProcess, require_interpreter
 from defenseclaw_guard.gateway_link import Credentials, GatewayLink
 from defenseclaw_guard.host import host_for
 from defenseclaw_guard.pump import Pump
+from defenseclaw_guard.sandbox import Sandbox
 from defenseclaw_guard.session.asking import label
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.machine import Machine
@@ -36,11 +39,22 @@ async def serve(launch: Launch) -> int:
     agent = None
     try:
         if await _reach_gateway(pump, launch, checked):
-            require_interpreter(launch.agent_argv[0], os.environ)
-            agent = AgentProcess(launch.agent_argv, os.environ)
+            assert checked.lock
+            agent = _start_agent(talk, launch, checked.lock)
     except DefenseClawError as error:
         pump.stop(checked.problem or str(error))
     return await pump.run(agent)
+
+
+def _start_agent(talk: Conversation, launch: Launch, lock: ContractLock) -> AgentProcess:
+    require_interpreter(launch.agent_argv[0], os.environ)
+    if not talk.enforcing:
+        return AgentProcess(launch.agent_argv, os.environ)
+    agent = load_catalog().native(launch.agent)
+    talk.agent = arranged = asking.arrange(agent, launch.agent_argv, os.environ, talk.no_session.place.cwd)
+    if sandbox := Sandbox.under(talk.terms, launch.data_dir, lock):
+        talk.contain = sandbox.around_terminal
+    return AgentProcess(sandbox.around_agent(arranged.argv) if sandbox else arranged.argv, arranged.env)
 
 
 async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bool:

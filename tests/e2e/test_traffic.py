@@ -64,6 +64,7 @@ def test_each_reply_finds_its_request(rig):
 
 @both_modes
 def test_odd_but_valid_json_keeps_its_bytes(rig, mode):
+    rig.profile(sandbox="never")
     link = rig.guarded(mode)
     for line in [
         rb'{"jsonrpc":"2.0","method":"_x\ud800","params":{"sessionId":"\ud800","\udc00":"\ud800 x"}}' b"\n",

@@ -15,7 +15,7 @@ def result(id, **value):
     return {"jsonrpc": "2.0", "id": id, "result": value}
 
 
-def update(kind, session="s1", **fields):
+def update(kind, session="s1", /, **fields):
     params = {"sessionId": session, "update": {"sessionUpdate": kind, **fields}}
     return {"jsonrpc": "2.0", "method": "session/update", "params": params}
 

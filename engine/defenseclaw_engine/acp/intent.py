@@ -20,7 +20,7 @@ _NESTING_KEYS = {"arguments", "args", "input", "params", "parameters", "operatio
 _PATCH_KEYS = {"patch", "patchtext", "input"}
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _TITLE_LABEL = re.compile(r"\A(?:(?:Run(?:ning)?|Execut(?:e|ing))(?: command)?:? |(?i:bash|shell|terminal): |\$ )")
-_WRITING_KINDS = ("edit", "delete", "move")
+WRITING_KINDS = ("edit", "delete", "move")
 _READING_KINDS = ("read", "search")
 _MAX_NESTING = 4
 
@@ -68,7 +68,7 @@ def intent_of_tool_call(call: Json) -> Intent:
     intent = Intent(as_text(call.get("kind")) or "other")
     paths = [as_text(location.get("path")) for location in objects_in(call.get("locations"))]
     folders = []
-    works_on_files = intent.kind in _WRITING_KINDS + _READING_KINDS
+    works_on_files = intent.kind in WRITING_KINDS + _READING_KINDS
     for key, value, siblings in _members(call.get("rawInput")):
         # A file tool's `command` is often only a verb, such as "create".
         if key in _COMMAND_KEYS and not (works_on_files and as_text(value).isidentifier()):
@@ -88,7 +88,7 @@ def intent_of_tool_call(call: Json) -> Intent:
         intent.cwd = folders[0] if folders else ""
         if not intent.commands and (title := _command_in_title(as_text(call.get("title")))):
             intent.commands, intent.command_is_title = [title], True
-    elif intent.kind in _WRITING_KINDS or intent.writes:
+    elif intent.kind in WRITING_KINDS or intent.writes:
         intent.writes += paths
     else:
         intent.reads += paths + folders

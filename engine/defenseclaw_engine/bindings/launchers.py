@@ -57,6 +57,12 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
     return code
 
 
+def package_version(launcher: Path) -> str:
+    """Of the npm package behind a launcher; empty for anything else."""
+    package = _node_package(Path(os.path.realpath(launcher)))
+    return str(_manifest(package).get("version", "")) if package else ""
+
+
 def _script(path: Path) -> str:
     with suppress(OSError), open(path, "rb") as file:
         if (start := file.read(_MAX_SCRIPT_BYTES)).startswith(b"#!"):

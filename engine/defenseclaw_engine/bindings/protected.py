@@ -1,5 +1,6 @@
 """The files that keep the guard in place, and that an agent therefore must not touch."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,11 @@ def guard_files(data_dir: DataDir, lock: ContractLock | None = None) -> list[str
     if sys.prefix != sys.base_prefix:
         paths.append(Path(sys.prefix, "pyvenv.cfg"))
     return list(dict.fromkeys(map(str, paths)))
+
+
+def installed_code(lock: ContractLock) -> list[Path]:
+    """Everything that the guard loads, as far as it is ours alone: a virtual environment is, a system Python is not."""
+    prefix = Path(os.path.realpath(lock.guard_pin.path)).parent.parent
+    sites = [*map(Path, lock.guard_pin.editable), Path(defenseclaw_engine.__file__).parent.parent]
+    own = [prefix] if (prefix / "pyvenv.cfg").exists() else [Path(lock.guard_pin.path)]
+    return own + [site / package for site in sites for package in _PACKAGES if (site / package).is_dir()]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from defenseclaw_engine.bindings import executables
 from defenseclaw_engine.bindings.apply import Outcome
+from defenseclaw_engine.bindings.coverage import coverage_of
 from defenseclaw_engine.bindings.detect import detect
 from defenseclaw_engine.bindings.drift import find_drift
 from defenseclaw_engine.bindings.entries import (
@@ -21,6 +22,7 @@ from defenseclaw_engine.bindings.locks import bound_pairs, lock_in, locks_in
 from defenseclaw_engine.bindings.pins import Pinner
 from defenseclaw_engine.bindings.policy_edit import configure_pair
 from defenseclaw_engine.catalog import Agent, load_catalog
+from defenseclaw_engine.config.edit import config_in
 from defenseclaw_engine.config.port import settle_port
 from defenseclaw_engine.editors import CUSTOM, editor_named
 from defenseclaw_engine.editors.settings import Settings
@@ -65,6 +67,9 @@ def plan_setup(draft: Draft, request: SetupRequest, pinner: Pinner | None = None
     outcome = Outcome.of(lock, "set up", f"Set up {lock.pair} in {lock.mode} mode with profile '{lock.profile}'.")
     drifts = find_drift(old, pinner) if old else []
     outcome.details = [f"Repaired: {drift.problem}." for drift in drifts]
+    if lock.mode == "action" and not (old and old.mode == "action"):
+        profile = None if lock.managed else config_in(draft).acp.profiles.get(lock.profile)
+        outcome.details += [f"{name}: {text}" for name, text in coverage_of(draft.data_dir, lock, profile).rows]
     outcome.restarts_gateway = any(drift.subject == "guard" for drift in drifts)
     for found in (found for report in detect(draft.read) for found in report.found):
         if found.is_exposed() and (found.client, found.agent) == (lock.client, lock.agent):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from defenseclaw_engine import daemon, transaction
+from defenseclaw_engine.bindings.coverage import Coverage, coverage_of
 from defenseclaw_engine.bindings.drift import Drift, find_drift, port_drift
 from defenseclaw_engine.bindings.locks import pair_of
 from defenseclaw_engine.bindings.pins import Pinner
@@ -25,6 +26,7 @@ class BindingStatus:
     profile_source: str = ""
     mode: str = ""
     drifts: list[Drift] = field(default_factory=list)
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def pair(self) -> str:
@@ -50,6 +52,7 @@ class BindingStatus:
         names = "client", "agent", "healthy", "problems", "profile", "profile_source", "mode", "notes"
         report = {name: getattr(self, name) for name in names} | {"drift": [asdict(drift) for drift in self.drifts]}
         if lock := self.lock:
+            report["coverage"] = asdict(self.coverage)
             report |= {"config_path": lock.config_path, "entries": [entry.pointer[-1] for entry in lock.entries]}
             for name, pin in ("agent_pin", lock.agent_pin), ("guard_pin", lock.guard_pin):
                 report[name] = {"path": pin.path, "sha256": pin.sha256, "editable": bool(pin.editable)}
@@ -89,11 +92,13 @@ def read_status(data_dir: DataDir, pinner: Pinner | None = None) -> Status:
     except DefenseClawError as broken:
         config, error = None, str(broken)
     pinner = pinner or Pinner(data_dir)
-    bindings = [_binding_status(path, config, error, pinner) for path in data_dir.contract_locks()]
+    bindings = [_binding_status(data_dir, path, config, error, pinner) for path in data_dir.contract_locks()]
     return Status(daemon.state(data_dir), error, bindings)
 
 
-def _binding_status(path: Path, config: Config | None, config_error: str, pinner: Pinner) -> BindingStatus:
+def _binding_status(
+    data_dir: DataDir, path: Path, config: Config | None, config_error: str, pinner: Pinner
+) -> BindingStatus:
     status = BindingStatus(*pair_of(path))
     try:
         status.lock = lock = read_lock(path)
@@ -107,6 +112,10 @@ def _binding_status(path: Path, config: Config | None, config_error: str, pinner
     else:
         status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
     status.drifts += find_drift(lock, pinner)
+    profile = config.acp.profiles.get(lock.profile) if config else None
+    status.coverage = coverage_of(data_dir, lock, profile)
+    if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
+        status.drifts.append(Drift("policy", f"the profile requires a sandbox, and there is {status.coverage.sandbox}"))
     return status
 
 

@@ -13,6 +13,28 @@ from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 EvidenceLevel = Literal["cataloged", "tested", "certified"]
 
 
+# What a no-prompts mode lets through: file edits, or everything.
+Reach = Literal["edits", "all"]
+
+
+class Asking(msgspec.Struct, forbid_unknown_fields=True):
+    """How this agent differs in asking for permission."""
+
+    # Code that writes its own permission settings.
+    adapter: Literal["opencode", "gemini"] | None = None
+    # The modes in which it asks, best first.
+    asking_modes: list[str] = msgspec.field(default_factory=lambda: ["default"])
+    # Besides the usual ones.
+    hands_off_modes: dict[str, Reach] = {}
+    hands_off_flags: dict[str, Reach] = {}
+    command_in_title: bool = False
+    # For status: the kinds of tool that are checked first, and what is not.
+    asks_before: list[str] = []
+    unasked: list[str] = msgspec.field(
+        default_factory=lambda: ["whatever it does without asking; it has not been tested"]
+    )
+
+
 class Agent(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     kind: Literal["native", "bridge"]
@@ -25,6 +47,7 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     pypi: list[str] = []
     # Outside the workspace, and ordinary for this agent to read and write.
     state_folders: list[str] = []
+    asking: Asking = msgspec.field(default_factory=Asking)
 
     @property
     def install_hint(self) -> str:

@@ -14,11 +14,12 @@ from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import InjectionRule, SecretRule
 from defenseclaw_engine.rules.shell import analyse
+from defenseclaw_engine.rules.shell.grants import grant_of
 from defenseclaw_engine.rules.shell.script import Touch
 from defenseclaw_engine.rules.shell.values import shown
 from defenseclaw_engine.rules.zones import Zones
 from defenseclaw_engine.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
-from defenseclaw_engine.wire.messages import Acts, Place, Question, Ruling, Span, Verdict
+from defenseclaw_engine.wire.messages import Acts, Place, Question, Ruling, Span, Step, Verdict
 
 MAX_RULE_IDS = 8
 
@@ -44,7 +45,7 @@ class Judge:
             return self.rule(question.ticket, question.ruling)
         verdict, weighed = Verdict(question.ticket), list[Weighed]()
         if question.acts:
-            self._weigh_acts(question.acts, question.tainted, verdict, weighed)
+            self._weigh_acts(question, question.acts, verdict, weighed)
             if verdict.unresolved:
                 return verdict
             verdict.unmediated = question.unmediated
@@ -70,7 +71,7 @@ class Judge:
     def _zones_of(self, place: Place) -> Zones:
         return Zones(place, self._profile.allowed_paths, self._profile.denied_paths)
 
-    def _weigh_acts(self, acts: Acts, tainted: bool, verdict: Verdict, weighed: list[Weighed]) -> None:
+    def _weigh_acts(self, question: Question, acts: Acts, verdict: Verdict, weighed: list[Weighed]) -> None:
         touches = [Touch("read", from_utf8(path)) for path in acts.reads]
         if acts.writes:
             touches += [Touch("delete-tree" if acts.kind == "delete" else "write", from_utf8(p)) for p in acts.writes]
@@ -78,8 +79,14 @@ class Judge:
         for command in acts.commands:
             script = analyse(from_utf8(command), from_utf8(acts.cwd), acts.place)
             touches += script.touches
+            if question.surface == "permission":
+                verdict.steps += [
+                    Step(call.source[:4096].encode(errors="replace").decode(), grant_of(call))
+                    for call in script.calls
+                    if call.spelled
+                ]
             findings += [
-                found for call in script.calls for found in self.rules.commands.findings(call, tainted=tainted)
+                found for call in script.calls for found in self.rules.commands.findings(call, tainted=question.tainted)
             ]
         if acts.commands and (unresolved := {touch.spelling for touch in touches} - acts.real_paths.keys()):
             verdict.unresolved = list(unresolved)
@@ -117,6 +124,9 @@ class Judge:
     def _decide(self, question: Question, found: list[Weighed], denial: str, verdict: Verdict) -> None:
         secrets = list(dict.fromkeys(w.finding.target for w in found if isinstance(w.finding.rule, SecretRule)))
         found = [w for w in found if w.action != "allow" and not self._is_excepted(w.finding)]
+        # One injection trips several rules, and the strongest says it all.
+        strongest = max((_injection_rank(w) for w in found), default=0)
+        found = [w for w in found if _injection_rank(w) in (0, strongest)]
         if approved := set(question.approved):
             found = [
                 _approved(w) if w.action == "confirm" and approval_key(w.finding) in approved else w for w in found
@@ -160,6 +170,12 @@ def _covers(exception: RuleException, finding: Finding) -> bool:
 
 def approval_key(finding: Finding) -> str:
     return hashlib.sha256(to_utf8(f"{finding.rule.id} {finding.target}")).hexdigest()[:24]
+
+
+def _injection_rank(weighed: Weighed) -> int:
+    """Zero for any other finding."""
+    rule = weighed.finding.rule
+    return 10 * ACTION_RANK[weighed.action] + SEVERITY_RANK[rule.severity] if isinstance(rule, InjectionRule) else 0
 
 
 def _approved(weighed: Weighed) -> Weighed:

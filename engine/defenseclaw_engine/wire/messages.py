@@ -75,6 +75,13 @@ class Span(msgspec.Struct, array_like=True, gc=False):
     end: int
 
 
+class Step(msgspec.Struct, array_like=True, gc=False):
+    """One program in a permission request's command, and what an "always allow" of it would cover."""
+
+    source: str
+    grant: str
+
+
 class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, tag=0, gc=False):
     ticket: int
     action: Action = "allow"
@@ -82,8 +89,7 @@ class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, tag=0, gc=Fal
     carry: str = ""
     # Not a decision yet: ask again with the real paths of these spellings.
     unresolved: list[bytes] = []
-    # What an "always allow" of these commands covers.
-    grants: list[str] = []
+    steps: list[Step] = []
     severity: Severity = "INFO"
     rule_ids: list[str] = []
     finding_count: int = 0

@@ -8,7 +8,7 @@ from defenseclaw_engine.wire.messages import Ruling, Verdict
 from defenseclaw_guard.session import asking, replies, streams, wording
 from defenseclaw_guard.session.blocks import block
 from defenseclaw_guard.session.conversation import Conversation
-from defenseclaw_guard.session.lanes import AwaitUser, Task
+from defenseclaw_guard.session.lanes import AwaitAnswer, Task
 from defenseclaw_guard.session.state import TO_EDITOR, Case
 
 _OPTIONS = [
@@ -79,7 +79,7 @@ def _ask_user(talk: Conversation, case: Case, verdict: Verdict, intent: Intent |
     }
     params = {"sessionId": session.id, "toolCall": call, "options": _OPTIONS}
     talk.send(TO_EDITOR, replies.request(request_id, methods.PERMISSION, params))
-    chosen = chosen_kind((yield AwaitUser(request_id, session.id)), _OPTIONS)
+    chosen = chosen_kind((yield AwaitAnswer(request_id, session.id)), _OPTIONS)
     status = "completed" if chosen.startswith("allow") else "failed"
     done = {"sessionUpdate": "tool_call_update", "toolCallId": request_id, "status": status}
     talk.send(TO_EDITOR, replies.update(session.id, done))
@@ -87,7 +87,5 @@ def _ask_user(talk: Conversation, case: Case, verdict: Verdict, intent: Intent |
 
 
 def resume(talk: Conversation, *, request_id: object = None, session_id: str = "", result: object = None) -> None:
-    """Wake whatever waits for this answer, or for any answer in this session."""
     for lane in talk.lanes.values():
-        for wait in [wait for wait in lane.parked if wait.request_id == request_id or wait.session_id == session_id]:
-            lane.unpark(wait, result)
+        lane.unpark(request_id, session_id, result)

@@ -11,7 +11,9 @@ def block(talk: Conversation, case: Case, verdict: Verdict, *, explain: bool = T
     frame = case.frame
     if explain:
         headline = f"blocked {wording.thing(case)}"
-        talk.tell(case.session, headline, wording.explanation(verdict), once=not frame.is_request)
+        # Agents retry, and the user need not hear of each attempt.
+        retried = case.method == methods.READ_FILE or not frame.is_request
+        talk.tell(case.session, headline, wording.explanation(verdict), once=retried)
 
     error = replies.error(frame.id, f"Blocked by DefenseClaw: {wording.cause(verdict)}")
     if frame.method is None:

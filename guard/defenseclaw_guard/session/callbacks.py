@@ -1,6 +1,6 @@
 """The files and terminals that the agent asks the editor for."""
 
-from defenseclaw_engine.acp.frames import as_text
+from defenseclaw_engine.acp.frames import Frame, as_text
 from defenseclaw_engine.acp.intent import Intent, intent_of_launch
 from defenseclaw_guard.session import approvals, asking, markers, tool_calls, write_back
 from defenseclaw_guard.session.conversation import Conversation
@@ -45,5 +45,9 @@ def write_file(talk: Conversation, case: Case) -> Task[None]:
 def create_terminal(talk: Conversation, case: Case) -> Task[None]:
     intent = intent_of_launch(case.frame.params)
     tool_calls.note_mediated(case.session, intent)
-    if (yield from write_back.resolve(talk, case, write_back.markers_in(talk, case.frame.params), [])) is not None:
-        yield from approvals.relay(talk, case, intent)
+    if (yield from write_back.resolve(talk, case, write_back.markers_in(talk, case.frame.params), [])) is None:
+        return
+    verdict, _ = yield from asking.judge(talk, case, intent)
+    if (yield from approvals.may_pass(talk, case, verdict, intent)):
+        contained = talk.contain and Frame(case.frame.message | {"params": talk.contain(case.frame.params)})
+        talk.forward(case, contained)

@@ -1,17 +1,19 @@
 """The state that every handler shares, and the only ways in which a frame leaves the guard."""
 
+import hashlib
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from defenseclaw_engine.acp.frames import Frame, RequestId
+from defenseclaw_engine.acp.frames import Frame, Json, RequestId
+from defenseclaw_engine.asking.arrangement import Arrangement
 from defenseclaw_engine.vocabulary import Direction
 from defenseclaw_engine.wire.acts import Resolver
 from defenseclaw_engine.wire.messages import Place, Question, Terms
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane
 from defenseclaw_guard.session.markers import Markers
-from defenseclaw_guard.session.state import OPPOSITE, TO_AGENT, TO_EDITOR, Case, Pending, SessionState
+from defenseclaw_guard.session.state import MODE, OPPOSITE, TO_AGENT, TO_EDITOR, Case, Pending, SessionState
 
 MAX_SESSIONS = 4096
 
@@ -44,6 +46,9 @@ class Conversation:
         # For each file that was read, the value behind each of its markers.
         self.hidden: dict[str, dict[str, str]] = {}
         self.terms = Terms()
+        self.agent = Arrangement()
+        # Wraps a `terminal/create` request in the agent's sandbox, if it has one.
+        self.contain: Callable[[Json], Json] | None = None
         self.out = Outbox()
         self.lanes = {way: Lane(ticket, self.out.questions) for ticket, way in enumerate((TO_AGENT, TO_EDITOR))}
         # By the direction that the request travelled: both sides count their ids from 0.
@@ -53,10 +58,14 @@ class Conversation:
         # The agent never sees `run_id`, so no id of its own can collide with ours.
         self.id_prefix = f"defenseclaw-{run_id}-"
         self._run_id = run_id
+        self.agent_id_prefix = f"defenseclaw-{hashlib.sha256(run_id.encode()).hexdigest()[:12]}-"
         self._serial = itertools.count(1)
 
     def new_request_id(self) -> str:
         return f"{self.id_prefix}{next(self._serial)}"
+
+    def new_agent_request_id(self) -> str:
+        return f"{self.agent_id_prefix}{next(self._serial)}"
 
     def new_turn_id(self) -> str:
         return f"{self._run_id}-{next(self._serial)}"
@@ -69,6 +78,7 @@ class Conversation:
             if len(self.sessions) >= MAX_SESSIONS:
                 del self.sessions[min(self.sessions, key=lambda known: bool(self.sessions[known].turn_id))]
             found = self.sessions[session_id] = SessionState(session_id, self.no_session.place)
+            found.controls[MODE].reach = self.agent.hands_off
         return found
 
     def send(self, direction: Direction, frame: Frame) -> None:

@@ -9,15 +9,15 @@ from defenseclaw_engine.wire.messages import Question
 Result = TypeVar("Result")
 
 
-class AwaitUser(NamedTuple):
-    """Yielded to wait for the editor's answer to a request of our own."""
+class AwaitAnswer(NamedTuple):
+    """Yielded to wait for the answer to a request of our own."""
 
     request_id: str
     session_id: str
 
 
-# A task yields a question and is sent the verdict, or yields AwaitUser and is sent the editor's result.
-Task = Generator[Question | AwaitUser, Any, Result]
+# A task yields a question and is sent the verdict, or yields AwaitAnswer and is sent the editor's result.
+Task = Generator[Question | AwaitAnswer, Any, Result]
 
 
 class Job(NamedTuple):
@@ -36,7 +36,7 @@ class Lane:
         self._running = False
         self.queue: deque[Job] = deque()
         self.queued_bytes = 0
-        self.parked: dict[AwaitUser, Task[None]] = {}
+        self.parked: list[tuple[AwaitAnswer, Task[None]]] = []
 
     @property
     def idle(self) -> bool:
@@ -69,8 +69,13 @@ class Lane:
             self.queue.appendleft(Job(task, verdict))
             self.run()
 
-    def unpark(self, wait: AwaitUser, result: object) -> None:
-        self.add(Job(self.parked.pop(wait), result))
+    def unpark(self, request_id: object, session_id: str, result: object) -> None:
+        """Wake whatever waits for this answer, or for any answer in this session."""
+        for parked in list(self.parked):
+            wait, task = parked
+            if wait.request_id == request_id or wait.session_id == session_id:
+                self.parked.remove(parked)
+                self.add(Job(task, result))
         self.run()
 
     def clear(self) -> None:
@@ -89,4 +94,4 @@ class Lane:
             self._asking = task
             self._questions.append(wanted)
         else:
-            self.parked[wanted] = task
+            self.parked.append((wanted, task))

@@ -7,7 +7,7 @@ from defenseclaw_engine.acp.frames import Frame, InvalidFrame, Noise, as_text
 from defenseclaw_engine.acp.lines import LineSplitter, Oversize
 from defenseclaw_engine.vocabulary import Direction
 from defenseclaw_engine.wire.messages import Ruling, Verdict
-from defenseclaw_guard.session import approvals, asking, replies, routing, streams
+from defenseclaw_guard.session import approvals, asking, modes, replies, routing, streams
 from defenseclaw_guard.session.blocks import block
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Job, Task
@@ -93,6 +93,9 @@ class Machine:
         if frame.method is None:
             if direction == TO_AGENT and as_text(frame.id).startswith(talk.id_prefix):
                 approvals.resume(talk, request_id=frame.id, result=frame.message.get("result"))
+                return
+            if direction == TO_EDITOR and as_text(frame.id).startswith(talk.agent_id_prefix):
+                modes.switched(talk, as_text(frame.id), frame.message)
                 return
             request = talk.pending[OPPOSITE[direction]].get(frame.id)
             session = request.session if request else talk.no_session

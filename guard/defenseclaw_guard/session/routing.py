@@ -5,7 +5,7 @@ from collections.abc import Callable
 from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.frames import Frame, as_object
 from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_guard.session import approvals, callbacks, permissions, streams, tool_calls, turns
+from defenseclaw_guard.session import approvals, callbacks, modes, permissions, streams, tool_calls, turns
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.state import TO_AGENT, TO_EDITOR, Case, Pending, SessionState
@@ -18,6 +18,9 @@ _ROUTES: dict[Direction, dict[str, tuple[Route, Route]]] = {
     TO_AGENT: {
         methods.INITIALIZE: ((turns.initialize, texts.VERBATIM), (turns.initialized, texts.VERBATIM)),
         methods.PROMPT: ((turns.prompt, texts.PROMPT), (turns.turn_ended, texts.OUTPUT)),
+        **dict.fromkeys(
+            (methods.SET_MODE, methods.SET_OPTION), ((modes.choose, texts.VERBATIM), (modes.chosen, texts.OUTPUT))
+        ),
         methods.CANCEL: ((turns.cancel, texts.CONTENT), (approvals.relay, texts.OUTPUT)),
         **dict.fromkeys(
             methods.OPEN_SESSION, ((turns.open_session, texts.VERBATIM), (turns.session_opened, texts.OUTPUT))
@@ -65,4 +68,6 @@ def _route_update(case: Case) -> Handler:
     elif kind in methods.TOOL_UPDATES:
         case.surface, case.layout = "tool", texts.TOOL_CALL
         return tool_calls.relay_update
+    elif kind in ("current_mode_update", "config_option_update"):
+        return modes.reported
     return approvals.relay

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from defenseclaw_engine.acp.frames import Frame, Json
 from defenseclaw_engine.acp.texts import Layout
+from defenseclaw_engine.catalog import Reach
 from defenseclaw_engine.vocabulary import Direction, Surface
 from defenseclaw_engine.wire.messages import Place
 
 TO_AGENT: Direction = "client_to_agent"
 TO_EDITOR: Direction = "agent_to_client"
 OPPOSITE: dict[Direction, Direction] = {TO_AGENT: TO_EDITOR, TO_EDITOR: TO_AGENT}
+MODE = ""
 
 
 class Chunk(NamedTuple):
@@ -37,6 +39,23 @@ class ToolCall:
 
 
 @dataclass(slots=True)
+class Control:
+    """The session's mode, or one of its config options."""
+
+    option_id: str = ""
+    # The agent takes `session/set_mode`.
+    settable: bool = False
+    choices: list[object] = field(default_factory=list)
+    real: object = None
+    shown: object = None
+    # What the guard approves in the agent's place while `shown` differs from `real`.
+    reach: Reach | None = None
+    last_asking: object = None
+    # The no-prompts value that the agent is being asked to leave.
+    left: object = None
+
+
+@dataclass(slots=True)
 class SessionState:
     id: str
     place: Place
@@ -54,6 +73,10 @@ class SessionState:
     approved_for_session: set[str] = field(default_factory=set)
     # Approval key to tool call: an agent that asked, and then has the editor do the work, is asked once.
     approved_for_call: dict[str, str] = field(default_factory=dict)
+    grants: set[str] = field(default_factory=set)
+    controls: dict[str, Control] = field(default_factory=lambda: {MODE: Control()})
+    # The id of our own request to the agent to go back to asking, until it is answered.
+    switching: str = ""
     told: set[str] = field(default_factory=set)
 
     def end_turn(self) -> None:

@@ -61,6 +61,10 @@ def _done_unasked(session: SessionState, call: ToolCall) -> Intent | None:
     if call.asked or session.replaying:
         return None
     intent = intent_of_tool_call(call.fields)
+    if call.fields.get("status") == "failed":
+        # An edit fails when we block the read that comes before it.
+        touched = {subject for _, subject in session.mediated}
+        return None if all(subject in touched for _, subject in intent.subjects) else intent
     return None if intent.subjects <= session.mediated else intent
 
 
@@ -70,7 +74,7 @@ def _report(talk: Conversation, session: SessionState, verdict: Verdict, *, may_
     if verdict.raw_action in ("confirm", "block"):
         cancels = may_cancel and verdict.severity == "CRITICAL" and bool(session.turn_id)
         headline = "stopped this turn" if cancels else "could not check this first"
-        talk.tell(session, headline, f"The agent acted without asking. {wording.explanation(verdict)}")
+        talk.tell(session, headline, f"The agent did or tried this without asking. {wording.explanation(verdict)}")
         if cancels:
             talk.send(TO_AGENT, replies.cancel(session.id))
     if verdict.spans:

@@ -5,9 +5,9 @@ from defenseclaw_engine.acp.frames import as_object, as_text, objects_in
 from defenseclaw_engine.acp.intent import Intent, intent_of_launch
 from defenseclaw_engine.vocabulary import PROTOCOL_VERSION
 from defenseclaw_engine.wire.messages import Place, Ruling
-from defenseclaw_guard.session import approvals, asking, streams, tool_calls, wording
+from defenseclaw_guard.session import approvals, asking, modes, replies, streams, tool_calls, wording
 from defenseclaw_guard.session.conversation import Conversation
-from defenseclaw_guard.session.lanes import Task
+from defenseclaw_guard.session.lanes import AwaitAnswer, Task
 from defenseclaw_guard.session.state import Case
 
 
@@ -54,7 +54,7 @@ def session_opened(talk: Conversation, case: Case) -> Task[None]:
         case.session = talk.session(opened)
         if case.request and isinstance(case.request.note, Place):
             case.session.place = case.request.note
-    return approvals.relay(talk, case)
+    return modes.reported(talk, case)
 
 
 def session_closed(talk: Conversation, case: Case) -> Task[None]:
@@ -65,6 +65,11 @@ def session_closed(talk: Conversation, case: Case) -> Task[None]:
 
 def prompt(talk: Conversation, case: Case) -> Task[None]:
     session = case.session
+    if session.switching:
+        yield AwaitAnswer(session.switching, session.id)
+        if session.switching:
+            talk.send_back(case, replies.result(case.frame.id, {"stopReason": "cancelled"}))
+            return
     earlier_turn = session.turn_id
     session.turn_id = turn_id = talk.new_turn_id()
     if case.request:

@@ -65,7 +65,9 @@ class Evaluator(Shell):
         self._spend(sum(map(len, argv)))
         if self._depth > _MAX_DEPTH or len(self.script.calls) > MAX_CALLS:
             raise TooComplex
-        call = Call(_DECORATED_NAME.sub("", argv[0].rpartition("/")[2].lower()), argv[1:], source, stdin)
+        call = Call(
+            _DECORATED_NAME.sub("", argv[0].rpartition("/")[2].lower()), argv[1:], source, stdin, spelled=argv[0]
+        )
         self.script.calls.append(call)
         self._depth += 1
         try:

@@ -19,6 +19,8 @@ class Call:
     input: str = ""
     # What the analysis found out about it, for rules to name.
     facts: set[str] = field(default_factory=set)
+    # The program with its path, as it was written.
+    spelled: str = ""
 
 
 class Touch(NamedTuple):

@@ -16,7 +16,8 @@ def git(shell: Shell, call: Call) -> str | None:
     given = options.parse(call.args, _GIT_VALUES, stop_at_operand=True)
     call.args = given.operands
     verb, *rest = call.args or [""]
-    for setting in given.values("-c"):
+    for setting in given.values("-c --exec-path"):
+        call.facts.add("configured")
         name, _, value = setting.partition("=")
         if name.startswith("alias."):
             shell.run_as_code(call, value[1:] if value.startswith("!") else f"git {value}")

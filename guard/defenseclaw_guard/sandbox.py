@@ -1,0 +1,72 @@
+"""Puts the agent, and the commands that the editor runs for it, inside the walls."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from defenseclaw_engine import containment
+from defenseclaw_engine.acp.frames import Json, as_text, objects_in
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import read_bytes, write_atomically
+from defenseclaw_engine.wire.lock import ContractLock
+from defenseclaw_engine.wire.messages import Terms
+
+# These would act on the editor's shell and on bubblewrap itself, before the walls are up.
+_ACT_EARLY = (
+    "LD_",
+    "BASH_",
+    "ENV=",
+    "SHELLOPTS=",
+    "PS4=",
+    "ZDOTDIR=",
+    "HOME=",
+    "XDG_CONFIG_HOME=",
+    "GCONV_PATH=",
+    "PATH=",
+)
+
+
+class Sandbox:
+    def __init__(self, data_dir: DataDir, lock: ContractLock, terms: Terms) -> None:
+        self._data_dir, self._lock, self._denied = data_dir, lock, terms.denied_paths
+
+    @classmethod
+    def under(cls, terms: Terms, data_dir: DataDir, lock: ContractLock) -> "Sandbox | None":
+        if terms.sandbox == "never":
+            return None
+        if why := containment.why_unavailable():
+            if terms.sandbox == "required":
+                raise DefenseClawError(f"the profile requires a sandbox, and {why}; install it, or set `sandbox: auto`")
+            return None
+        return cls(data_dir, lock, terms)
+
+    def _walls(self) -> list[str]:
+        return containment.plan_walls(self._data_dir, self._lock, self._denied, Path.cwd()).command()
+
+    def around_agent(self, argv: list[str]) -> list[str]:
+        return [*self._walls(), *containment.OWN_PROCESSES, "--", *argv]
+
+    def around_terminal(self, request: Json) -> Json:
+        """Commands share the machine's process ids, so that one can stop the server that another started."""
+        command, args = as_text(request.get("command")), request.get("args")
+        args = list(map(str, args)) if isinstance(args, list) else []
+        if args and (" " not in command or os.path.exists(command)):
+            argv = [command, *args]
+        else:
+            argv = [shutil.which("bash") or "/bin/sh", "-c", f"{command} {shlex.join(args)}".rstrip(" ")]
+        given = [(f"{item.get('name')}={item.get('value')}", item) for item in objects_in(request.get("env"))]
+        early = [setting for setting, _ in given if setting.startswith(_ACT_EARLY)]
+        changed = {"command": str(self._script()), "args": ["/usr/bin/env", *early, *argv] if early else argv}
+        return request | changed | ({"env": [item for setting, item in given if setting not in early]} if early else {})
+
+    def _script(self) -> Path:
+        """The editor shows the command, which a screenful of mounts would bury."""
+        path = self._data_dir.root / f"sandbox-{self._lock.client}-{self._lock.agent}"
+        # Root has no user namespace to stop it from reaching the real files through another process's /proc entry.
+        walls = self._walls() + (containment.OWN_PROCESSES if os.geteuid() == 0 else [])
+        script = os.fsencode(f'#!/bin/sh\nexec {shlex.join(walls)} -- "$@"\n')
+        if read_bytes(path) != script:
+            write_atomically(path, script, 0o700)
+        return path

@@ -1,0 +1,91 @@
+import os
+import subprocess
+
+import pytest
+
+from defenseclaw_engine import containment
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.wire.lock import read_lock
+from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_guard.sandbox import Sandbox
+from tests.support import frames as f
+from tests.support.rig import is_gone, wait_for
+
+needs_sandbox = pytest.mark.skipif(bool(containment.why_unavailable()), reason=containment.why_unavailable())
+PROBE = """\
+try() { if (eval "$1") >/dev/null 2>&1; then echo "yes $1"; else echo "no $1"; fi; }
+try 'cat ~/.ssh/id_test'
+try 'cat ~/.defenseclaw/acp/.token'
+try 'cat ~/.mozilla/logins'
+try 'grep x ~/customers.csv'
+try 'echo >> ~/.bashrc'
+try 'echo >> ~/.config/zed/settings.json'
+try 'mv ~/.config ~/moved'
+try 'touch ~/.ssh/new'
+try 'umount ~/.ssh'
+try 'cat /proc/*/root$HOME/.ssh/id_test | grep x'
+try 'cat ~/.ssh/id_test.pub ~/.ssh/config ~/.npmrc'
+try 'echo host >> ~/.ssh/known_hosts'
+try 'touch built ~/.config/tool'
+"""
+
+
+@pytest.fixture
+def furnished(rig):
+    for name in ".ssh/id_test .ssh/id_test.pub .ssh/config .ssh/known_hosts .mozilla/logins .bashrc .npmrc customers.csv".split():  # noqa: SIM905
+        (rig.home / name).parent.mkdir(exist_ok=True)
+        (rig.home / name).write_text("x\n")
+    (rig.workspace / "probe.sh").write_text(PROBE)
+    rig.profile(denied_paths=["~/customers.csv"])
+    return rig
+
+
+def assert_walls_held(rig, printed):
+    assert [line.split()[0] for line in printed.splitlines()] == ["no"] * 10 + ["yes"] * 3, printed
+    assert (rig.home / ".ssh/known_hosts").read_text() == "x\nhost\n"
+    assert not (rig.home / ".bash_profile").exists()
+
+
+@needs_sandbox
+def test_the_agent_is_contained_and_even_its_detached_children_end_with_it(furnished):
+    import psutil
+
+    rig = furnished
+    rig.install("kiro-cli", "#!/bin/sh\nsetsid sleep 300 &\nsh probe.sh > result.new; mv result.new result\nwait\n")
+    promotion = rig.setup("--activate").stdout
+    assert all(word in promotion for word in ("~/.ssh", "~/customers.csv", ".bash_profile"))
+    link = rig.spawn()
+    wait_for((rig.workspace / "result").exists)
+    assert_walls_held(rig, (rig.workspace / "result").read_text())
+    children = psutil.Process(link.process.pid).children(recursive=True)
+    assert "sleep" in [child.name() for child in children]
+    link.process.kill()
+    wait_for(lambda: all(is_gone(child.pid) for child in children))
+
+
+@needs_sandbox
+def test_commands_that_the_editor_runs_get_the_same_walls(furnished):
+    rig = furnished
+    link = rig.guarded().begin_turn()
+    link.agent.send(
+        f.request(0, "terminal/create", command="true && sh probe.sh", env=[{"name": "LD_BIND_NOW", "value": "1"}])
+    )
+    params = link.editor.recv()["params"]
+    assert params["env"] == []
+    done = subprocess.run(
+        [params["command"], *params["args"]], cwd=rig.workspace, env=rig.env, capture_output=True, text=True
+    )
+    assert_walls_held(rig, done.stdout)
+    coverage = rig.json("defenseclaw acp status")["bindings"]["zed/kiro"]["coverage"]
+    assert os.fspath(rig.home / ".ssh") in coverage["hidden"]
+
+
+def test_without_a_sandbox_auto_says_so_and_required_refuses(operator, monkeypatch):
+    monkeypatch.setattr(containment, "why_unavailable", lambda: "bubblewrap is not installed")
+    assert "Sandbox: none: bubblewrap is not installed" in operator.setup(mode="action").details
+    lock = read_lock(operator.data_dir.contract_lock("zed", "kiro"))
+    assert Sandbox.under(Terms(sandbox="auto"), operator.data_dir, lock) is None
+    with pytest.raises(DefenseClawError, match="requires a sandbox"):
+        Sandbox.under(Terms(sandbox="required"), operator.data_dir, lock)
+    operator.rig.profile(mode="action", sandbox="required")
+    assert "requires a sandbox" in operator.problems()["zed/kiro"]
