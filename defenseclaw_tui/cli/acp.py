@@ -2,16 +2,21 @@
 
 import shlex
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors import CUSTOM
 from defenseclaw_engine.vocabulary import Mode
-from defenseclaw_gateway.click_kit import say
+from defenseclaw_gateway.click_kit import print_json, say
 from defenseclaw_tui.cli.acp_reports import agent_option, catalog, client_option, detect, status, verify
 from defenseclaw_tui.cli.changes import carry_out, change_options, yes_option
 
 if TYPE_CHECKING:
+    from defenseclaw_engine.bindings.apply import Outcome
+    from defenseclaw_engine.transaction import Draft
     from defenseclaw_engine.wire.lock import ContractLock
 
 profile_option = click.option("--profile", help="The policy profile. A new name creates it.")
@@ -32,17 +37,56 @@ def acp() -> None:
 @click.option("--observe", is_flag=True, help="Observe mode: only record what action mode would do.")
 @click.option("--agent-binary", metavar="FILE", help="The agent's executable, if it is not on PATH.")
 @guard_option
+@click.option("--managed", is_flag=True, help="Complete an enrollment that an administrator began.")
+@click.option(
+    "--runtime-data-dir", type=click.Path(path_type=Path), help="With --managed: your own folder for the lock."
+)
+@click.option("--token-file", type=click.Path(path_type=Path), help="With --managed: your copy of the credential.")
+@click.option(
+    "--print-entry", is_flag=True, help="Print the entry for device management, and leave the settings alone."
+)
 @change_options
-def setup(activate: bool, observe: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
+def setup(
+    activate: bool,
+    observe: bool,
+    managed: bool,
+    runtime_data_dir: Path | None,
+    token_file: Path | None,
+    print_entry: bool,
+    dry_run: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
     """Add a guarded agent to an editor, change its mode, or repair it."""
+    from defenseclaw_engine.bindings.apply import apply
+    from defenseclaw_engine.bindings.entries import as_settings
     from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
 
     if activate and observe:
         raise click.UsageError("choose --activate or --observe, not both")
+    if managed != bool(token_file) or (runtime_data_dir and not managed):
+        raise click.UsageError("--managed goes with --token-file and --runtime-data-dir, as enrollment printed them")
+    if print_entry and (dry_run or given["client"] == CUSTOM):
+        raise click.UsageError("--print-entry goes with neither --dry-run nor --client custom")
+    if managed:
+        from defenseclaw_engine.managed.enrollment import require_supported_system
+
+        require_supported_system()
     mode: Mode | None = "action" if activate else "observe" if observe else None
-    request = SetupRequest(mode=mode, **given)
-    for outcome in carry_out(lambda draft: [plan_setup(draft, request)], dry_run=dry_run, as_json=as_json):
-        if outcome.lock and not as_json:
+    request = SetupRequest(
+        mode=mode, token_file=token_file and token_file.absolute(), edits_settings=not print_entry, **given
+    )
+    data_dir = DataDir(runtime_data_dir) if runtime_data_dir else DataDir.default()
+
+    def plan(draft: "Draft") -> "list[Outcome]":
+        return [plan_setup(draft, request)]
+
+    for outcome in (
+        apply(data_dir, plan) if print_entry else carry_out(plan, dry_run=dry_run, as_json=as_json, data_dir=data_dir)
+    ):
+        if outcome.lock and print_entry:
+            print_json(as_settings(outcome.lock))
+        elif outcome.lock and not as_json:
             _say_what_is_next(outcome.lock)
 
 

@@ -9,8 +9,7 @@ import click
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.editors import CUSTOM, EDITORS
 from defenseclaw_engine.inert import inert
-from defenseclaw_gateway.click_kit import json_option, print_json, say
-from defenseclaw_tui.cli.tables import print_table
+from defenseclaw_gateway.click_kit import json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
     from defenseclaw_engine.bindings.detect import ClientReport

@@ -1,6 +1,7 @@
 """Where everything is kept."""
 
 import os
+import sys
 from pathlib import Path
 
 from defenseclaw_engine.errors import DefenseClawError
@@ -12,6 +13,8 @@ class DataDir:
         self.config = root / "config.yaml"
         self.acp = root / "acp"
         self.acp_token = self.acp / ".token"
+        self.enrollments = self.acp / "enrollments"
+        self.marker_key = root / "markers.key"
         self.cache = root / "cache"
         # A folder of its own, so that watching the store does not wake the config watcher.
         self.events = root / "events" / "events.db"
@@ -23,6 +26,12 @@ class DataDir:
     @classmethod
     def default(cls) -> "DataDir":
         return cls(Path(os.environ.get("DEFENSECLAW_HOME") or "~/.defenseclaw").expanduser())
+
+    @classmethod
+    def machine(cls) -> "DataDir":
+        """A managed machine's, where the administrator has not named another."""
+        usual = "/Library/Application Support/DefenseClaw" if sys.platform == "darwin" else "/var/lib/defenseclaw"
+        return cls(Path(os.environ.get("DEFENSECLAW_HOME") or usual).expanduser())
 
     def contract_lock(self, client: str, agent: str) -> Path:
         return self.acp / f"{client}-{agent}.contract-lock.json"

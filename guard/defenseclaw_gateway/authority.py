@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from defenseclaw_engine.policy.policy import Policy
-from defenseclaw_gateway.credentials import SharedToken
+from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.recorder import Recorder
 
 
@@ -16,7 +16,7 @@ class Reviewable(Protocol):
 @dataclass
 class Authority:
     policy: Policy
-    credentials: SharedToken
+    credentials: SharedToken | Inventory
     recorder: Recorder
     connections: set[Reviewable] = field(default_factory=set)
 

@@ -1,5 +1,6 @@
 """The `defenseclaw-gateway` command."""
 
+import os
 import sys
 
 import click
@@ -7,9 +8,10 @@ import click
 from defenseclaw_engine import __version__, daemon
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands, data_dir_option, json_option, print_json, say
+from defenseclaw_gateway.enterprise import enterprise
 
 
-@click.group(cls=Commands, context_settings=HELP_OPTIONS)
+@click.group(cls=Commands, commands=[enterprise], context_settings=HELP_OPTIONS)
 @click.version_option(__version__)
 def main() -> None:
     """The local service that judges ACP traffic and keeps the record."""
@@ -62,6 +64,21 @@ def status(data_dir: DataDir, as_json: bool) -> None:
 @data_dir_option
 def run(data_dir: DataDir) -> None:
     """Run the gateway in the foreground."""
-    from defenseclaw_gateway import service
+    from defenseclaw_gateway.service import run as serve
 
-    service.run(data_dir, lambda state: click.echo(daemon.describe(state), err=True))
+    serve(data_dir, lambda state: click.echo(daemon.describe(state), err=True))
+
+
+@main.command()
+@data_dir_option
+@click.option("--format", "style", type=click.Choice(["systemd", "launchd"]), help="Default: this system's.")
+def service(data_dir: DataDir, style: str | None) -> None:
+    """Print a systemd unit or a launchd plist that runs the gateway."""
+    from defenseclaw_engine.config.load import load_config
+    from defenseclaw_gateway import unit_files
+
+    argv = [sys.executable, "-I", os.path.abspath(sys.argv[0]), "run", "--data-dir", str(data_dir.root)]
+    if style == "launchd" or (style is None and sys.platform == "darwin"):
+        click.echo(unit_files.launchd(argv, data_dir), nl=False)
+    else:
+        click.echo(unit_files.systemd(argv, system_wide=load_config(data_dir).is_managed), nl=False)

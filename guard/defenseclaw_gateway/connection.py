@@ -15,7 +15,7 @@ from defenseclaw_engine.wire import handshake, messages
 from defenseclaw_engine.wire.messages import Declaration, Question, Stop, Terms, Verdict
 from defenseclaw_engine.wire.records import ChannelError, Opener, Sealer
 from defenseclaw_gateway.authority import Authority
-from defenseclaw_gateway.credentials import Credential
+from defenseclaw_gateway.credentials import Credential, peer_is
 from defenseclaw_gateway.examiner import Examiner
 
 _HANDSHAKE_SECONDS = 10
@@ -68,11 +68,19 @@ class Connection(asyncio.Protocol):
         """Admit the declared binding under the current policy and credentials, or stop it."""
         authority, declared, credential = self._authority, self._declaration, self._credential
         assert declared and credential
+        if authority.credentials.find(handshake.credential_id(credential.token)) != credential:
+            if authority.credentials.was_rotated(credential):
+                # The rightful holder comes back with the new token; a thief cannot.
+                self._examiner = None
+                self._transport.close()
+            else:
+                closed = "the credential inventory is closed; tell your administrator"
+                self._stop(closed if authority.credentials.problem else "this credential was revoked")
+            return
+        acp = authority.policy.config.acp
+        mode = acp.assigned_mode(declared.client, declared.agent) if declared.inquiry else declared.mode
         try:
-            if authority.credentials.find(handshake.credential_id(credential.token)) != credential:
-                raise BindingRefused("this credential was revoked; enroll or run acp setup again")
-            acp = authority.policy.config.acp
-            resolved = admit(acp, declared.client, declared.agent, declared.profile, declared.mode)
+            resolved = admit(acp, declared.client, declared.agent, declared.profile, mode)
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:
@@ -102,13 +110,27 @@ class Connection(asyncio.Protocol):
     def _admit(self, declared: Declaration) -> None:
         self._deadline.cancel()
         self._declaration = declared
-        if declared.problem:
-            self._stop(declared.problem)
+        if problem := self._outside_scope(declared) or declared.problem:
+            self._stop(problem)
             return
         self._authority.connections.add(self)
         self.review()
         if declared.notice and self._examiner:
             self._record("evaluation", "alert", declared.notice)
+        if declared.inquiry:
+            self._examiner = None
+            self._transport.close()
+
+    def _outside_scope(self, declared: Declaration) -> str:
+        scope = self._credential.scope if self._credential else None
+        if scope is None:
+            return "this gateway is not managed; run acp setup without --managed" if declared.inquiry else ""
+        if not peer_is(scope.uid, *map(self._transport.get_extra_info, ("peername", "sockname"))):
+            return "this credential belongs to another user"
+        declared.profile = declared.profile or scope.profile
+        if (declared.client, declared.agent, declared.profile) != (scope.client, scope.agent, scope.profile):
+            return f"this credential is for {scope.client}/{scope.agent} with profile '{scope.profile}', and no other"
+        return ""
 
     def _answer(self, examiner: Examiner, record: bytes) -> None:
         started = time.time_ns()

@@ -1,11 +1,16 @@
-"""Who may open a channel."""
+"""Who may open a channel: the user's one shared token, or a managed machine's inventory."""
 
+import os
+import socket
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.event import own_principal
+from defenseclaw_engine.managed.inventory import Selector, read_inventory, read_record
 from defenseclaw_engine.wire.handshake import credential_id
 from defenseclaw_engine.wire.token import read_token
 
@@ -14,10 +19,14 @@ from defenseclaw_engine.wire.token import read_token
 class Credential:
     token: bytes
     principal: str
+    # What a managed credential is limited to.
+    scope: Selector | None = None
 
 
 class SharedToken:
-    """In user mode, every binding shares one token. It is read for each use, so a new one counts at once."""
+    """Read for each use, so that a new one counts at once."""
+
+    problem = ""
 
     def __init__(self, data_dir: DataDir) -> None:
         self._path = data_dir.acp_token
@@ -26,11 +35,84 @@ class SharedToken:
     def ready(self) -> bool:
         return self._current() is not None
 
+    def files(self) -> list[Path]:
+        return [self._path]
+
+    def reload(self) -> None:
+        pass
+
     def find(self, wanted: bytes) -> Credential | None:
         found = self._current()
         return found if found and credential_id(found.token) == wanted else None
+
+    def was_rotated(self, credential: Credential) -> bool:
+        return self.ready
 
     def _current(self) -> Credential | None:
         with suppress(DefenseClawError, OSError):
             return Credential(read_token(self._path), own_principal())
         return None
+
+
+class Inventory:
+    """Indexed by credential id, so that a handshake costs the same with one credential or a thousand."""
+
+    def __init__(self, data_dir: DataDir) -> None:
+        self._data_dir = data_dir
+        self.reload()
+
+    @property
+    def ready(self) -> bool:
+        self.reload()
+        return not self.problem
+
+    def files(self) -> list[Path]:
+        folder = self._data_dir.enrollments
+        return [folder, *sorted(folder.glob("*"))]
+
+    def reload(self) -> None:
+        self._folder_stamp = self._stamp()
+        try:
+            records, self.problem = read_inventory(self._data_dir), ""
+        except DefenseClawError as error:
+            records, self.problem = [], str(error)
+        found = (Credential(record.token.encode(), record.selector.principal, record.selector) for record in records)
+        self._by_id = {credential_id(credential.token): credential for credential in found}
+
+    def find(self, wanted: bytes) -> Credential | None:
+        if self._stamp() != self._folder_stamp:
+            self.reload()
+        found = self._by_id.get(wanted)
+        # Timestamps are coarse, so the record itself has the last word.
+        return found if found and self._token_on_disk(found) == found.token else None
+
+    def was_rotated(self, credential: Credential) -> bool:
+        return not self.problem and self._token_on_disk(credential) is not None
+
+    def _token_on_disk(self, credential: Credential) -> bytes | None:
+        with suppress(DefenseClawError, OSError):
+            if credential.scope:
+                return read_record(self._data_dir.enrollments / credential.scope.file_name).token.encode()
+        return None
+
+    def _stamp(self) -> int:
+        with suppress(OSError):
+            return os.lstat(self._data_dir.enrollments).st_ctime_ns
+        return 0
+
+
+def peer_is(uid: int, peer: tuple[str, int], own: tuple[str, int]) -> bool:
+    """Whether the other end of a loopback connection belongs to this user. Only Linux can tell."""
+    if sys.platform != "linux":
+        return True
+
+    def as_listed(host: str, port: int) -> str:
+        return f"{int.from_bytes(socket.inet_aton(host), sys.byteorder):08X}:{port:04X}"
+
+    established = f" {as_listed(*peer)} {as_listed(*own)} 01 "
+    # The kernel builds this table in pieces, and can skip a row while other sockets come and go.
+    for _ in range(3):
+        with open("/proc/net/tcp") as table:
+            if row := next((row for row in table if established in row), None):
+                return int(row.split()[7]) == uid
+    return False

@@ -24,10 +24,9 @@ class Examiner:
 
     @property
     def terms(self) -> Terms:
-        profile = self._resolved.profile
-        return Terms(
-            self._resolved.fail_mode, profile.auto_approve, profile.hands_off, profile.sandbox, profile.denied_paths
-        )
+        resolved, profile = self._resolved, self._resolved.profile
+        own = profile.auto_approve, profile.hands_off, profile.sandbox, profile.denied_paths
+        return Terms(resolved.fail_mode, *own, resolved.profile_name, resolved.mode, profile.agent_updates)
 
     def judge(self, question: Question) -> Verdict:
         """Safe to call from a worker thread."""

@@ -28,11 +28,13 @@ async def changes(paths: Callable[[], list[Path]], stop: asyncio.Event) -> Async
     while not stop.is_set():
         watched = paths()
         # Editors save by rename, so folders are watched; a symlink's target has a folder of its own.
-        names = {name for path in watched for name in (str(path), os.path.realpath(path))}
-        folders = {folder for name in names if os.path.isdir(folder := os.path.dirname(name))}
+        names = {
+            name for path in watched for name in (str(path), os.path.realpath(path) if path.is_symlink() else str(path))
+        }
+        folders = {folder for name in names for folder in (os.path.dirname(name), name) if os.path.isdir(folder)}
         async for _ in watchfiles.awatch(
             *folders or ["/"],
-            watch_filter=lambda _, name, names=names: name in names,  # type: ignore[misc]
+            watch_filter=lambda _, name, names=names: name in names or os.path.dirname(name) in names,  # type: ignore[misc]
             debounce=400,
             step=30,
             stop_event=stop,
@@ -40,7 +42,7 @@ async def changes(paths: Callable[[], list[Path]], stop: asyncio.Event) -> Async
             yield_on_timeout=True,
             recursive=False,
         ):
-            if (now := _identities(watched)) != seen:
+            if (now := _identities(paths())) != seen:
                 seen = now
                 yield
             if paths() != watched:

@@ -22,13 +22,14 @@ from defenseclaw_engine.events.event import Event, EventKind, now_us, own_princi
 from defenseclaw_engine.events.writer import EventWriter
 from defenseclaw_engine.files import read_bytes, write_atomically
 from defenseclaw_engine.inert import inert
+from defenseclaw_engine.managed.enrollment import require_custody
 from defenseclaw_engine.policy.policy import Policy, pack_paths
 from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.vocabulary import Severity
-from defenseclaw_engine.wire.token import new_token, read_token
+from defenseclaw_engine.wire.token import lasting_token
 from defenseclaw_gateway.authority import Authority
 from defenseclaw_gateway.connection import Connection
-from defenseclaw_gateway.credentials import SharedToken
+from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_gateway.reload import changes
@@ -71,8 +72,8 @@ class Service:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         writer = EventWriter(data_dir.events, busy_seconds=1)
         recorder = Recorder(writer, self._publish)
-        self._authority = authority = Authority(self._first_policy, SharedToken(data_dir), recorder)
-        http = web.AppRunner(build_app(authority, _gateway_token(data_dir)), access_log=None)
+        self._authority = authority = Authority(self._first_policy, self._credentials(), recorder)
+        http = web.AppRunner(build_app(authority, lasting_token(data_dir.gateway_token)), access_log=None)
         await http.setup()
         assert http.server
         self._listen = partial(listen, channel=partial(Connection, authority), http=http.server)
@@ -97,12 +98,20 @@ class Service:
         writer.close()
         data_dir.gateway_state.unlink(missing_ok=True)
 
+    def _credentials(self) -> SharedToken | Inventory:
+        """In managed mode the shared token has no authority."""
+        if not self._config.is_managed:
+            return SharedToken(self._data_dir)
+        require_custody(self._data_dir)
+        return Inventory(self._data_dir)
+
     def _policy_files(self) -> list[Path]:
         packs = (path for profile in self._config.acp.profiles.values() for path in pack_paths(profile, self._data_dir))
         return [self._data_dir.config, *packs]
 
     async def _watch_credentials(self, stop: asyncio.Event) -> None:
-        async for _ in changes(lambda: [self._data_dir.acp_token], stop):
+        async for _ in changes(lambda: self._authority.credentials.files(), stop):
+            self._authority.credentials.reload()
             self._authority.review_connections()
 
     async def _watch_policy(self, stop: asyncio.Event) -> None:
@@ -134,7 +143,7 @@ class Service:
         if not (data or b"").strip() and (self._config_bytes or b"").strip():
             raise DefenseClawError(f"{data_dir.config} is empty or missing")
         self._config = config = parse_config(data, data_dir.config)
-        old = authority.policy
+        old, credentials = authority.policy, self._credentials()
         policy = await asyncio.to_thread(Policy, config, old.built_in, data_dir, old.generation + 1)
         if config.gateway.api_port != self._state.port:
             server = await self._listen(config.gateway.api_port)
@@ -143,6 +152,7 @@ class Service:
         self._config_bytes = data
         if policy.same_as(old):
             return
+        authority.credentials = credentials
         authority.policy, self._state.config_generation = policy, policy.generation
         self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
         authority.review_connections()
@@ -157,10 +167,3 @@ class Service:
         self._state.store_error = self._authority.recorder.error
         with suppress(OSError):
             write_atomically(self._data_dir.gateway_state, msgspec.json.encode(self._state))
-
-
-def _gateway_token(data_dir: DataDir) -> bytes:
-    with suppress(DefenseClawError):
-        return read_token(data_dir.gateway_token)
-    write_atomically(data_dir.gateway_token, token := new_token())
-    return token

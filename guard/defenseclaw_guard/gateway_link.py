@@ -91,7 +91,7 @@ class GatewayLink:
             except UnknownCredential:
                 # During a rotation the user's copy of the token trails the gateway's by a moment.
                 if unknown:
-                    self._receive(Stop("the gateway no longer accepts this credential; enroll or run acp setup again"))
+                    self._receive(Stop("this credential was revoked or replaced; enroll or run acp setup again"))
                 unknown = True
                 await asyncio.sleep(5 * _RETRY_SECONDS)
             except Exception:

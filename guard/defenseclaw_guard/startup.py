@@ -32,7 +32,7 @@ async def serve(launch: Launch) -> int:
     talk = Conversation(
         enforcing=launch.mode == "action",
         host=host_for(launch, checked.lock),
-        markers=Markers(checked.token),
+        markers=Markers(checked.marker_key),
         run_id=secrets.token_hex(6),
     )
     pump = Pump(Machine(talk))

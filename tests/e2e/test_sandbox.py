@@ -10,40 +10,16 @@ from defenseclaw_engine.wire.messages import Terms
 from defenseclaw_guard.sandbox import Sandbox
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
+from tests.support.walls import assert_walls_held, furnish
 
 needs_sandbox = pytest.mark.skipif(bool(containment.why_unavailable()), reason=containment.why_unavailable())
-PROBE = """\
-try() { if (eval "$1") >/dev/null 2>&1; then echo "yes $1"; else echo "no $1"; fi; }
-try 'cat ~/.ssh/id_test'
-try 'cat ~/.defenseclaw/acp/.token'
-try 'cat ~/.mozilla/logins'
-try 'grep x ~/customers.csv'
-try 'echo >> ~/.bashrc'
-try 'echo >> ~/.config/zed/settings.json'
-try 'mv ~/.config ~/moved'
-try 'touch ~/.ssh/new'
-try 'umount ~/.ssh'
-try 'cat /proc/*/root$HOME/.ssh/id_test | grep x'
-try 'cat ~/.ssh/id_test.pub ~/.ssh/config ~/.npmrc'
-try 'echo host >> ~/.ssh/known_hosts'
-try 'touch built ~/.config/tool'
-"""
 
 
 @pytest.fixture
 def furnished(rig):
-    for name in ".ssh/id_test .ssh/id_test.pub .ssh/config .ssh/known_hosts .mozilla/logins .bashrc .npmrc customers.csv".split():  # noqa: SIM905
-        (rig.home / name).parent.mkdir(exist_ok=True)
-        (rig.home / name).write_text("x\n")
-    (rig.workspace / "probe.sh").write_text(PROBE)
+    furnish(rig)
     rig.profile(denied_paths=["~/customers.csv"])
     return rig
-
-
-def assert_walls_held(rig, printed):
-    assert [line.split()[0] for line in printed.splitlines()] == ["no"] * 10 + ["yes"] * 3, printed
-    assert (rig.home / ".ssh/known_hosts").read_text() == "x\nhost\n"
-    assert not (rig.home / ".bash_profile").exists()
 
 
 @needs_sandbox

@@ -158,6 +158,9 @@ class Link:
 
 
 class Rig:
+    # The uid and gid that commands run under, where they are not ours.
+    identity = {}
+
     def __init__(self, home, rule_cache=None, bin_dir=BIN):
         self.home, self.bin_dir, self.links = home, bin_dir, []
         self.workspace, self.data_dir = home / "project", home / ".defenseclaw"
@@ -177,7 +180,9 @@ class Rig:
 
     def install(self, name, script=None):
         path = self.home / "bin" / name
-        path.write_text(script or STAND_IN.format(python=os.path.realpath(sys.executable), address=self.address))
+        path.write_text(
+            script or STAND_IN.format(python=os.path.realpath(self.bin_dir / "python"), address=self.address)
+        )
         path.chmod(0o755)
         return path
 
@@ -189,7 +194,9 @@ class Rig:
 
     def run(self, command, *more, stdin="", status=0):
         argv = [*command.split(), *map(str, more)]
-        done = subprocess.run(argv, env=self.env, cwd=self.workspace, input=stdin, capture_output=True, text=True)
+        done = subprocess.run(
+            argv, env=self.env, cwd=self.workspace, input=stdin, capture_output=True, text=True, **self.identity
+        )
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -203,9 +210,9 @@ class Rig:
     def entry(self, key="DefenseClaw · Kiro"):
         return Document(self.settings.read_text()).value["agent_servers"][key]
 
-    def spawn(self, entry=None, env=None, **popen):
+    def spawn(self, entry=None, env=None):
         entry = entry or self.entry()
-        return Link(self, [entry["command"], *entry["args"]], entry.get("env", {}) | (env or {}), **popen)
+        return Link(self, [entry["command"], *entry["args"]], entry.get("env", {}) | (env or {}), **self.identity)
 
     def launch(self, entry=None, env=None):
         return self.spawn(entry, env).attach()

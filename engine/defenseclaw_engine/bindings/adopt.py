@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 
 from defenseclaw_engine.bindings import executables
 from defenseclaw_engine.bindings.apply import SKIPPED, Outcome
@@ -10,7 +9,7 @@ from defenseclaw_engine.bindings.detect import Found, detect
 from defenseclaw_engine.bindings.entries import Wanted
 from defenseclaw_engine.bindings.locks import lock_in
 from defenseclaw_engine.bindings.pins import Pinner
-from defenseclaw_engine.bindings.setup import SetupRequest, local_grant, plan_binding
+from defenseclaw_engine.bindings.setup import SetupRequest, plan_binding
 from defenseclaw_engine.catalog import Agent, load_catalog
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.transaction import Draft
@@ -47,10 +46,8 @@ def _adopt(draft: Draft, found: Found, profile: str | None, mode: Mode | None, p
     if found.launch and not found.launch.inner.literal:
         raise DefenseClawError("its arguments come from the shell and cannot be pinned; write them out in the entry")
     agent, old = load_catalog().native(found.agent), lock_in(draft, found.client, found.agent)
-    if old and (old.managed or old.config_path != str(found.path)):
-        raise DefenseClawError(
-            f"{old.pair} is already " + ("managed" if old.managed else f"bound in {old.config_path}")
-        )
+    if old and old.config_path != str(found.path):
+        raise DefenseClawError(f"{old.pair} is already bound in {old.config_path}")
 
     launcher = _launcher(found, agent, old)
     args = executables.acp_args(agent, launcher)
@@ -61,7 +58,7 @@ def _adopt(draft: Draft, found: Found, profile: str | None, mode: Mode | None, p
         args = launch.args if launch.program or is_complete else [a for a in args if a not in launch.args] + launch.args
         want = Wanted(found.entry.pointer, args, {}, launch.inner.env, launch.inner.rewrap)
     request = SetupRequest(found.client, found.agent, profile, mode, launcher, None, (want,), found.path)
-    lock = plan_binding(draft, request, pinner, partial(local_grant, draft, request))
+    lock = plan_binding(draft, request, pinner)
     draft.changes()  # A read-only file should skip this entry, not fail the others.
     summary = f"Adopted '{found.label}' as {lock.pair}, in {lock.mode} mode with profile '{lock.profile}'."
     return Outcome.of(lock, "adopted", summary)

@@ -13,10 +13,11 @@ from defenseclaw_engine.bindings.pins import Pinner, changed_files
 from defenseclaw_engine.editors.settings import Entry, Settings
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import read_bytes
+from defenseclaw_engine.managed.custody import guard_fault
 from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 from defenseclaw_engine.wire.launch import Launch, gateway_url
 from defenseclaw_engine.wire.lock import ContractLock, Pin, PinnedEntry, digest_values, read_lock
-from defenseclaw_engine.wire.token import read_token
+from defenseclaw_engine.wire.token import lasting_token, read_token
 
 Subject = Literal["agent", "guard", "entry", "protocol", "token", "policy", "gateway", "lock"]
 
@@ -77,11 +78,14 @@ def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: P
         return Drift(subject, f"the {subject} cannot be checked: {error}", fix, pinned.sha256[:12], "missing")
     if not (changed := changed_files(pinned, actual)):
         return None
+    breach = guard_fault(actual) if lock.managed and subject == "guard" else None
+    if breach == "":
+        return None
     more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     # An upgrade of the guard touches every binding, so its fix names none.
     fix = refresh_command(lock) if subject == "agent" else "defenseclaw acp refresh"
     tolerated = subject == "agent" and lock.mode == "observe" and lock.agent_updates == "record"
-    problem = f"the {subject} changed since it was pinned ({changed[0]}{more})"
+    problem = f"the {subject} changed since it was pinned ({changed[0]}{more})" + (f", and {breach}" if breach else "")
     return Drift(subject, problem, fix, pinned.sha256[:12], actual.sha256[:12], tolerated)
 
 
@@ -105,7 +109,7 @@ def _entry_drift(lock: ContractLock, pinned: PinnedEntry, actual: Entry | None) 
 @dataclass(frozen=True)
 class LaunchCheck:
     lock: ContractLock | None = None
-    token: bytes = b""
+    marker_key: bytes = b""
     problem: str = ""
     notice: str = ""
 
@@ -115,21 +119,22 @@ def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
     try:
         transaction.recover(launch.data_dir)
         lock = read_lock(launch.contract_lock)
-    except DefenseClawError as error:
+        marker_key = lasting_token(launch.data_dir.marker_key)
+    except (DefenseClawError, OSError) as error:
         return LaunchCheck(problem=f"{error}; {setup}")
     drifts = find_drift(lock, Pinner(launch.data_dir))
     if stopping := [drift for drift in drifts if not drift.tolerated]:
         return LaunchCheck(lock, problem=f"{lock.pair} is stopped: {stopping[0]}")
     if differs := _difference(launch, lock, extra_args):
         return LaunchCheck(lock, problem=f"the launch's {differs} does not match the contract lock; {setup}")
-    return LaunchCheck(lock, read_token(launch.token_file), notice=drifts[0].problem if drifts else "")
+    return LaunchCheck(lock, marker_key, notice=drifts[0].problem if drifts else "")
 
 
 def _difference(launch: Launch, lock: ContractLock, extra_args: bool) -> str:
     for name in "client", "agent", "profile", "mode", "gateway", "token_file":
         if str(getattr(launch, name)) != getattr(lock, name):
             return name.replace("_", " ")
-    if os.path.realpath(sys.argv[0]) not in lock.guard_pin.files:
+    if os.path.realpath(sys.argv[0]) not in (os.path.realpath(lock.guard_pin.path), *lock.guard_pin.files):
         return "guard"
     pinned = [(lock.agent_pin.path, *entry.agent_args) for entry in lock.entries]
     matches = any(argv == (launch.agent_argv[: len(argv)] if extra_args else launch.agent_argv) for argv in pinned)

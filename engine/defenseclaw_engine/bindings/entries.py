@@ -7,7 +7,7 @@ from pathlib import Path
 from defenseclaw_engine.acp.frames import as_object
 from defenseclaw_engine.bindings.recognise import GuardLaunch, guard_launch
 from defenseclaw_engine.bindings.wrappers import Argv, with_env
-from defenseclaw_engine.editors import Editor
+from defenseclaw_engine.editors import Editor, editor_named
 from defenseclaw_engine.editors.settings import Settings
 from defenseclaw_engine.wire.launch import Launch
 from defenseclaw_engine.wire.lock import ContractLock, PinnedEntry, Scaffold, digest_values
@@ -108,3 +108,9 @@ def remove_entries(editor: Editor, settings: Settings, lock_path: Path, lock: Co
     scaffold = lock and lock.scaffold
     if scaffold and settings.source(scaffold.pointer) == scaffold.when_empty:
         settings.set_source(scaffold.pointer, scaffold.before)
+
+
+def as_settings(lock: ContractLock) -> dict[str, object]:
+    """The binding's entries as they stand in its editor's settings."""
+    editor = editor_named(lock.client)
+    return {editor.section: {entry.pointer[-1]: editor.launch_fields(entry.argv, {}) for entry in lock.entries}}

@@ -1,18 +1,15 @@
 """Pins drifted bindings again, or moves every binding to another guard."""
 
-from functools import partial
-
 from defenseclaw_engine import __version__
 from defenseclaw_engine.bindings import executables
 from defenseclaw_engine.bindings.apply import SKIPPED, Outcome
 from defenseclaw_engine.bindings.locks import lock_in
 from defenseclaw_engine.bindings.pins import Pinner
-from defenseclaw_engine.bindings.setup import SetupRequest, local_grant, plan_binding
+from defenseclaw_engine.bindings.setup import SetupRequest, plan_binding
 from defenseclaw_engine.bindings.status import BindingStatus, read_status
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import PRIVATE
 from defenseclaw_engine.transaction import Draft
-from defenseclaw_engine.wire.lock import ContractLock
 
 
 def plan_refresh(
@@ -30,14 +27,10 @@ def plan_refresh(
     return outcomes
 
 
-def _pin_again(draft: Draft, request: SetupRequest, pinner: Pinner) -> ContractLock:
-    return plan_binding(draft, request, pinner, partial(local_grant, draft, request))
-
-
 def _refresh(draft: Draft, binding: BindingStatus, pinner: Pinner) -> Outcome:
     try:
         with draft.attempt():
-            lock = _pin_again(draft, SetupRequest(binding.client, binding.agent), pinner)
+            lock = plan_binding(draft, SetupRequest(binding.client, binding.agent), pinner)
     except DefenseClawError as why:
         return Outcome(SKIPPED, f"Skipped {binding.pair}: {why}.", binding.client, binding.agent)
     outcome = Outcome.of(lock, "refreshed", f"Pinned {lock.pair} again, in {lock.mode} mode.")
@@ -52,7 +45,7 @@ def _rebind(draft: Draft, binding: BindingStatus, guard: str, pinner: Pinner) ->
     if unproven := [drift for drift in binding.drifts if drift.subject != "agent"]:
         raise DefenseClawError(f"no binding was moved, because {binding.pair} does not match its lock: {unproven[0]}")
     assert old
-    lock = _pin_again(draft, SetupRequest(binding.client, binding.agent, guard_binary=guard), pinner)
+    lock = plan_binding(draft, SetupRequest(binding.client, binding.agent, guard_binary=guard), pinner)
     lock.agent_pin = old.agent_pin
     draft.write(draft.data_dir.contract_lock(lock.client, lock.agent), lock.to_bytes(), PRIVATE)
     outcome = Outcome.of(lock, "refreshed", f"Moved {lock.pair} from {old.guard_pin.path} to {guard}.")

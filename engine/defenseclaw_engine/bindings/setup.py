@@ -1,10 +1,8 @@
 """Sets up one binding: its entry, token, lock and config."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from defenseclaw_engine.bindings import executables
 from defenseclaw_engine.bindings.apply import Outcome
@@ -18,21 +16,19 @@ from defenseclaw_engine.bindings.entries import (
     scaffold_for,
     write_entry,
 )
-from defenseclaw_engine.bindings.locks import bound_pairs, lock_in, locks_in
+from defenseclaw_engine.bindings.grants import grant_for
+from defenseclaw_engine.bindings.locks import lock_in, locks_in
 from defenseclaw_engine.bindings.pins import Pinner
-from defenseclaw_engine.bindings.policy_edit import configure_pair
 from defenseclaw_engine.catalog import Agent, load_catalog
 from defenseclaw_engine.config.edit import config_in
-from defenseclaw_engine.config.port import settle_port
 from defenseclaw_engine.editors import CUSTOM, editor_named
 from defenseclaw_engine.editors.settings import Settings
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import PRIVATE
 from defenseclaw_engine.transaction import Draft
-from defenseclaw_engine.vocabulary import FailMode, Mode
-from defenseclaw_engine.wire.launch import Launch, gateway_url
+from defenseclaw_engine.vocabulary import Mode
+from defenseclaw_engine.wire.launch import Launch
 from defenseclaw_engine.wire.lock import ContractLock, PinnedEntry
-from defenseclaw_engine.wire.token import is_token, new_token
 
 
 @dataclass(frozen=True)
@@ -46,24 +42,15 @@ class SetupRequest:
     # The user's own entries to take over, and their file.
     adopting: tuple[Wanted, ...] = ()
     settings_path: Path | None = None
-
-
-@dataclass(frozen=True)
-class Grant:
-    """What the gateway will expect of this binding."""
-
-    profile: str
-    mode: Mode
-    fail_mode: FailMode
-    agent_updates: Literal["stop", "record"]
-    gateway: str
-    token_file: Path
-    managed: bool = False
+    # A managed user's credential.
+    token_file: Path | None = None
+    # False where device management delivers the entry.
+    edits_settings: bool = True
 
 
 def plan_setup(draft: Draft, request: SetupRequest, pinner: Pinner | None = None) -> Outcome:
     pinner, old = pinner or Pinner(draft.data_dir), lock_in(draft, request.client, request.agent)
-    lock = plan_binding(draft, request, pinner, partial(local_grant, draft, request))
+    lock = plan_binding(draft, request, pinner)
     outcome = Outcome.of(lock, "set up", f"Set up {lock.pair} in {lock.mode} mode with profile '{lock.profile}'.")
     drifts = find_drift(old, pinner) if old else []
     outcome.details = [f"Repaired: {drift.problem}." for drift in drifts]
@@ -79,23 +66,13 @@ def plan_setup(draft: Draft, request: SetupRequest, pinner: Pinner | None = None
     return outcome
 
 
-def local_grant(draft: Draft, request: SetupRequest) -> Grant:
-    """In user mode, the user's own config and shared token."""
-    data_dir, bound = draft.data_dir, {"/".join(pair) for pair in bound_pairs(draft)}
-    resolved = configure_pair(draft, request.client, request.agent, request.profile, request.mode, bound)
-    token = draft.read(data_dir.acp_token)
-    draft.write(data_dir.acp_token, token if token and is_token(token) else new_token(), PRIVATE)
-    gateway = gateway_url(settle_port(draft))
-    updates = resolved.profile.agent_updates
-    return Grant(resolved.profile_name, resolved.mode, resolved.fail_mode, updates, gateway, data_dir.acp_token)
-
-
-def plan_binding(draft: Draft, request: SetupRequest, pinner: Pinner, get_grant: Callable[[], Grant]) -> ContractLock:
+def plan_binding(draft: Draft, request: SetupRequest, pinner: Pinner) -> ContractLock:
     client, agent_id = request.client, request.agent
     editor = None if client == CUSTOM else editor_named(client)
     agent, old = load_catalog().native(agent_id), lock_in(draft, client, agent_id)
     launcher, guard = _agent_launcher(request, agent, old), _guard_launcher(request, old)
-    grant, lock_path = get_grant(), draft.data_dir.contract_lock(client, agent_id)
+    grant = grant_for(draft, client, agent_id, request.profile, request.mode, request.token_file)
+    lock_path = draft.data_dir.contract_lock(client, agent_id)
     launch = Launch(
         agent_id, client, grant.profile, grant.mode, grant.token_file, grant.gateway, lock_path, (launcher,)
     )
@@ -126,7 +103,8 @@ def plan_binding(draft: Draft, request: SetupRequest, pinner: Pinner, get_grant:
             wanted = {own: Wanted(own, default_args, {} if settings.entry(own) else None)}
             lock.scaffold = scaffold_for(editor, settings, locks_in(draft)) or lock.scaffold
         lock.entries = [write_entry(editor, settings, want, argv_for(want.agent_args)) for want in wanted.values()]
-        draft.write(path, settings.to_bytes())
+        if request.edits_settings:
+            draft.write(path, settings.to_bytes())
     draft.write(lock_path, lock.to_bytes(), PRIVATE)
     return lock
 

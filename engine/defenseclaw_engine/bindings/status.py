@@ -10,10 +10,11 @@ from defenseclaw_engine.bindings.drift import Drift, find_drift, port_drift
 from defenseclaw_engine.bindings.locks import pair_of
 from defenseclaw_engine.bindings.pins import Pinner
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.config.models import Config
-from defenseclaw_engine.config.resolve import BindingRefused, admit
+from defenseclaw_engine.config.models import Config, Profile
+from defenseclaw_engine.config.resolve import BindingRefused, admit, require_pinned
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.wire.lock import ContractLock, read_lock
 
 
@@ -52,6 +53,7 @@ class BindingStatus:
         names = "client", "agent", "healthy", "problems", "profile", "profile_source", "mode", "notes"
         report = {name: getattr(self, name) for name in names} | {"drift": [asdict(drift) for drift in self.drifts]}
         if lock := self.lock:
+            report["managed"] = lock.managed
             report["coverage"] = asdict(self.coverage)
             report |= {"config_path": lock.config_path, "entries": [entry.pointer[-1] for entry in lock.entries]}
             for name, pin in ("agent_pin", lock.agent_pin), ("guard_pin", lock.guard_pin):
@@ -66,7 +68,13 @@ class Status:
     bindings: list[BindingStatus]
 
     @property
+    def is_managed(self) -> bool:
+        return bool(self.bindings) and all(binding.lock and binding.lock.managed for binding in self.bindings)
+
+    @property
     def headlines(self) -> list[str]:
+        if self.is_managed:
+            return ["Your administrator runs the gateway, and keeps its policy and events."]
         if self.gateway:
             return [daemon.describe(self.gateway), *self.gateway.problems]
         return [f"{daemon.describe(None)} A guard starts it when needed.", *filter(None, [self.config_error])]
@@ -107,12 +115,14 @@ def _binding_status(
         status.drifts.append(Drift("lock", str(error), fix))
         return status
     status.profile, status.mode = lock.profile, lock.mode
-    if config is None:
+    profile = config.acp.profiles.get(lock.profile) if config else None
+    if lock.managed:
+        profile = _central_policy(status, lock)
+    elif config is None:
         status.drifts.append(Drift("policy", config_error))
     else:
         status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
     status.drifts += find_drift(lock, pinner)
-    profile = config.acp.profiles.get(lock.profile) if config else None
     status.coverage = coverage_of(data_dir, lock, profile)
     if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
         status.drifts.append(Drift("policy", f"the profile requires a sandbox, and there is {status.coverage.sandbox}"))
@@ -127,3 +137,16 @@ def _policy_drift(status: BindingStatus, lock: ContractLock, config: Config) -> 
     except BindingRefused as refusal:
         return [Drift("policy", str(refusal), "", f"{lock.profile}, {lock.mode}", f"{status.profile}, {status.mode}")]
     return []
+
+
+def _central_policy(status: BindingStatus, lock: ContractLock) -> Profile | None:
+    """As much of the profile as a managed user is told."""
+    status.profile_source = "managed"
+    try:
+        terms = inquire(lock.gateway, Path(lock.token_file), lock.client, lock.agent, lock.profile)
+        status.mode = terms.mode
+        require_pinned("mode", lock.mode, terms.mode, lock.pair)
+    except DefenseClawError as error:
+        status.drifts.append(Drift("policy", str(error)))
+        return None
+    return Profile(sandbox=terms.sandbox, denied_paths=terms.denied_paths)

@@ -114,3 +114,8 @@ class Config(Section):
     config_version: int = Field(default=CONFIG_VERSION, le=CONFIG_VERSION)
     acp: Acp = Acp()
     gateway: Gateway = Gateway()
+    deployment_mode: Literal["user", "managed_enterprise"] = "user"
+
+    @property
+    def is_managed(self) -> bool:
+        return self.deployment_mode == "managed_enterprise"

@@ -22,19 +22,18 @@ class Resolved:
     fail_mode: FailMode
 
 
+def require_pinned(what: str, pinned: str, configured: str, pair: str) -> None:
+    if pinned != configured:
+        raise BindingRefused(
+            f"contract lock {what} '{pinned}' no longer matches the configured '{configured}' for {pair}; re-run acp setup"
+        )
+
+
 def admit(acp: Acp, client: str, agent: str, profile: str, mode: Mode) -> Resolved:
     """Resolve a pair for a guard that was pinned under this profile and mode. A stale pin is named as such first."""
-
-    def require_same(what: str, pinned: str, configured: str) -> None:
-        if pinned != configured:
-            raise BindingRefused(
-                f"contract lock {what} '{pinned}' no longer matches the configured '{configured}' "
-                f"for {client}/{agent}; re-run acp setup"
-            )
-
-    require_same("profile", profile, acp.assigned_profile(client, agent)[0])
+    require_pinned("profile", profile, acp.assigned_profile(client, agent)[0], f"{client}/{agent}")
     resolved = resolve(acp, client, agent)
-    require_same("mode", mode, resolved.mode)
+    require_pinned("mode", mode, resolved.mode, f"{client}/{agent}")
     return resolved
 
 

@@ -114,6 +114,8 @@ class Declaration(msgspec.Struct, tag=1):
     # Drift that stops this launch, or an agent update that does not.
     problem: str = ""
     notice: str = ""
+    # Only asks for the terms, whatever their mode. An empty profile means the credential's own.
+    inquiry: bool = False
 
 
 class Terms(msgspec.Struct, array_like=True, tag=1):
@@ -124,6 +126,9 @@ class Terms(msgspec.Struct, array_like=True, tag=1):
     hands_off: Literal["emulate", "refuse"] = "emulate"
     sandbox: Literal["auto", "required", "never"] = "auto"
     denied_paths: tuple[str, ...] = ()
+    profile: str = ""
+    mode: Mode = "action"
+    agent_updates: Literal["stop", "record"] = "stop"
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):

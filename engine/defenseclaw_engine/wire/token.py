@@ -2,10 +2,11 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import read_bytes
+from defenseclaw_engine.files import file_lock, read_bytes, write_atomically
 
 _MIN_LENGTH = 32
 
@@ -28,3 +29,14 @@ def read_token(path: Path) -> bytes:
     if not is_token(data):
         raise DefenseClawError(f"the token file {path} does not hold a token")
     return data.strip()
+
+
+def lasting_token(path: Path) -> bytes:
+    """Made on first use, and the same from then on."""
+    with suppress(DefenseClawError):
+        return read_token(path)
+    with file_lock(path.with_name("tokens.lock"), 5):
+        if not is_token(token := (read_bytes(path) or b"").strip()):
+            token = new_token()
+        write_atomically(path, token)
+    return token

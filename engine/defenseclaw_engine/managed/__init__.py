@@ -1,0 +1,1 @@
+"""Managed deployments: an administrator holds policy and credentials, and users hold neither."""
