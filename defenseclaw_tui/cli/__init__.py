@@ -8,6 +8,7 @@ from defenseclaw_engine import __version__
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
 from defenseclaw_tui.cli.acp import acp, setup_alias
+from defenseclaw_tui.cli.budget import budget
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
 from defenseclaw_tui.cli.scan import scan
@@ -32,5 +33,5 @@ def tui() -> None:
     Console(DataDir.default()).run()
 
 
-for command in acp, demo, events, scan, setup_alias:
+for command in acp, budget, demo, events, scan, setup_alias:
     main.add_command(command)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import cast
 
@@ -35,6 +36,8 @@ class Connection(asyncio.Protocol):
         self._opener: Opener | None = None
         self._declaration: Declaration | None = None
         self._examiner: Examiner | None = None
+        # For each turn that has a hold, what to do if its guard goes away.
+        self._open_turns: dict[str, Callable[[], None]] = {}
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -43,6 +46,8 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
         self._authority.connections.discard(self)
+        for abandon in [] if self._authority.is_stopping else self._open_turns.values():
+            self._authority.ledger_threads.submit(abandon)
 
     def pause_writing(self) -> None:
         self._transport.pause_reading()
@@ -84,7 +89,8 @@ class Connection(asyncio.Protocol):
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:
-            self._examiner = Examiner(resolved, credential.principal, authority.policy, authority.recorder)
+            meter = authority.meter_for(resolved, credential.principal)
+            self._examiner = Examiner(resolved, credential.principal, authority.policy, authority.recorder, meter)
             self._send(self._examiner.terms)
 
     def close(self) -> None:
@@ -136,15 +142,26 @@ class Connection(asyncio.Protocol):
         started = time.time_ns()
         question = messages.decode_question(record)
         size, acts = len(record), question.acts
-        if size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (acts and acts.commands)):
+        threads = None
+        if (metering := question.metering) and examiner.meter:
+            threads = self._authority.ledger_threads
+            self._open_turns[metering.turn] = partial(examiner.meter.abandon, metering.turn)
+        elif size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (acts and acts.commands)):
             self._send(examiner.conclude(question, examiner.judge(question), started))
-        else:
-            judging = self._loop.run_in_executor(None, examiner.judge, question)
-            judging.add_done_callback(partial(self._judged, examiner, question, started))
+            return
+        judging = self._loop.run_in_executor(threads, examiner.judge, question)
+        judging.add_done_callback(partial(self._judged, examiner, question, started))
 
     def _judged(self, examiner: Examiner, question: Question, started: int, judging: asyncio.Future[Verdict]) -> None:
         if self._examiner and not judging.cancelled():
-            self._send(examiner.conclude(question, judging.result(), started))
+            verdict = examiner.conclude(question, judging.result(), started)
+            self._send(verdict)
+            if (
+                (asked := question.metering)
+                and asked.step != "report"
+                and (asked.step != "reserve" or verdict.action == "block")
+            ):
+                self._open_turns.pop(asked.turn, None)
 
     def _send(self, message: Verdict | Terms | Stop) -> None:
         if self._sealer and not self._transport.is_closing():

@@ -3,6 +3,7 @@
 import logging
 import time
 import traceback
+from typing import TYPE_CHECKING
 
 from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.events.event import Event
@@ -11,27 +12,35 @@ from defenseclaw_engine.policy.policy import Policy
 from defenseclaw_engine.wire.messages import Question, Ruling, Terms, Verdict
 from defenseclaw_gateway.recorder import Recorder
 
+if TYPE_CHECKING:
+    from defenseclaw_engine.budget.meter import Meter
+
 log = logging.getLogger(__name__)
 
 _MAX_SUBJECT_BYTES = 8192
 
 
 class Examiner:
-    def __init__(self, resolved: Resolved, principal: str, policy: Policy, recorder: Recorder) -> None:
+    def __init__(
+        self, resolved: Resolved, principal: str, policy: Policy, recorder: Recorder, meter: "Meter | None"
+    ) -> None:
         self._resolved, self._principal, self._recorder = resolved, principal, recorder
-        self._generation = policy.generation
+        self._generation, self.meter = policy.generation, meter
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name))
 
     @property
     def terms(self) -> Terms:
         resolved, profile = self._resolved, self._resolved.profile
         own = profile.auto_approve, profile.hands_off, profile.sandbox, profile.denied_paths
-        return Terms(resolved.fail_mode, *own, resolved.profile_name, resolved.mode, profile.agent_updates)
+        return Terms(
+            resolved.fail_mode, *own, resolved.profile_name, resolved.mode, profile.agent_updates, bool(self.meter)
+        )
 
     def judge(self, question: Question) -> Verdict:
         """Safe to call from a worker thread."""
         try:
-            return self._judge.judge(question)
+            verdict = self._judge.judge(question)
+            return self._metered(question, verdict) if question.metering else verdict
         except Exception as error:
             # The exception's text could quote the frame, so only its type and place are logged.
             log.error("%s while judging:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
@@ -41,13 +50,20 @@ class Examiner:
         """The verdict to send. Anything but an allow is in the store by the time this returns."""
         if verdict.unresolved or question.lookup:
             return verdict
-        if question.frame_count or question.acts or question.ruling or verdict.raw_action != "allow":
+        if question.frame_count or question.acts or question.ruling or verdict.reason:
             self._record(question, verdict, started_ns)
         if self._recorder.error and self._resolved.fail_mode == "closed" and verdict.action != "block":
             reason = f"Nothing passes unrecorded, and the gateway {self._recorder.error}. It resumes by itself."
             verdict = self._failed(question, reason)
             self._record(question, verdict, started_ns, frame_count=0)
         return verdict
+
+    def _metered(self, question: Question, verdict: Verdict) -> Verdict:
+        """The policy has decided first, and what it holds back never takes a reservation."""
+        if not (self.meter and question.metering) or verdict.action in ("block", "confirm"):
+            return verdict
+        ruling = self.meter.apply(question.metering, question.session_id)
+        return self._judge.rule(question.ticket, ruling) if ruling and verdict.raw_action != "block" else verdict
 
     def _failed(self, question: Question, reason: str) -> Verdict:
         verdict = self._judge.rule(question.ticket, Ruling("block", reason, severity="HIGH"))

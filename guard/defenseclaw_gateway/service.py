@@ -72,7 +72,7 @@ class Service:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         writer = EventWriter(data_dir.events, busy_seconds=1)
         recorder = Recorder(writer, self._publish)
-        self._authority = authority = Authority(self._first_policy, self._credentials(), recorder)
+        self._authority = authority = Authority(self._first_policy, self._credentials(), recorder, data_dir)
         http = web.AppRunner(build_app(authority, lasting_token(data_dir.gateway_token)), access_log=None)
         await http.setup()
         assert http.server
@@ -91,6 +91,7 @@ class Service:
         watching.add_done_callback(lambda _: stop.set())
         await stop.wait()
         self._server.close()
+        authority.is_stopping = True
         for connection in list(authority.connections):
             connection.close()
         await watching

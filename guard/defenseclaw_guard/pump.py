@@ -130,6 +130,7 @@ class Pump:
         self._flush()
 
     def _on_tick(self) -> None:
+        self._tick = None
         self._machine.tick()
         self._flush()
 
@@ -149,8 +150,6 @@ class Pump:
             out.stderr.clear()
         if out.wants_tick:
             out.wants_tick = False
-            if self._tick:
-                self._tick.cancel()
-            self._tick = self._loop.call_later(_TICK_SECONDS, self._on_tick)
+            self._tick = self._tick or self._loop.call_later(_TICK_SECONDS, self._on_tick)
         if self._ending:
             self._changed.set()

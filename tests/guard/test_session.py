@@ -81,6 +81,7 @@ def test_text_outside_a_turn_is_released_by_the_clock(make_bench):
     bench = make_bench().open()
     assert bench.agent(f.chunk("welcome"))[0] == []
     assert bench.machine.out.wants_tick
+    bench.now += 1
     bench.machine.tick()
     assert bench.settle()[0] == [f.chunk("welcome")]
 

@@ -24,10 +24,15 @@ class Bench:
     """`editor(...)` and `agent(...)` send frames, and return what then reached the editor and the agent."""
 
     def __init__(self, rules, workspace, mode="action", **profile):
-        self.workspace, self.judged = workspace, []
+        self.workspace, self.judged, self.now = workspace, [], 0.0
         self.judge = Judge(Profile(**profile), mode, rules)
         guard_files = [Path.home() / ".defenseclaw"]
-        host = Host(lambda folders: find_place(folders or [workspace], guard_files=guard_files), real_paths, _read_text)
+        host = Host(
+            lambda folders: find_place(folders or [workspace], guard_files=guard_files),
+            real_paths,
+            _read_text,
+            lambda: self.now,
+        )
         self.talk = Conversation(enforcing=mode == "action", host=host, markers=Markers(b"k" * 32), run_id="run")
         self.machine = Machine(self.talk)
 

@@ -9,6 +9,7 @@ UPDATE = "session/update"
 PERMISSION = "session/request_permission"
 SET_MODE = "session/set_mode"
 SET_OPTION = "session/set_config_option"
+SET_MODEL = "session/set_model"
 LOAD_SESSION = "session/load"
 READ_FILE = "fs/read_text_file"
 WRITE_FILE = "fs/write_text_file"
@@ -19,7 +20,7 @@ CLOSE_SESSION = ("session/close", "session/delete")
 SURFACES: dict[str, Surface] = {
     **dict.fromkeys((INITIALIZE, "authenticate", "logout", "$/cancel_request", "providers/set"), "protocol"),
     **dict.fromkeys((*OPEN_SESSION, *CLOSE_SESSION, CANCEL, SET_MODE, SET_OPTION), "protocol"),
-    **dict.fromkeys(("session/list", "session/set_model", ""), "protocol"),
+    **dict.fromkeys(("session/list", SET_MODEL, ""), "protocol"),
     **dict.fromkeys((PERMISSION, "elicitation/create", "elicitation/complete"), "permission"),
     **dict.fromkeys((READ_FILE, WRITE_FILE), "filesystem"),
     **dict.fromkeys((CREATE_TERMINAL, "terminal/output", "terminal/release"), "terminal"),

@@ -26,6 +26,12 @@ def _not_misspelled(method: str) -> str:
     return method
 
 
+def _postgres_url(url: str) -> str:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ValueError("should start with postgresql://; leave it out to keep the ledger in the data folder")
+    return url
+
+
 class Switch(Section):
     enabled: bool = True
     profile: str | None = None
@@ -39,6 +45,14 @@ class RuleException(Section):
     rule: str
     match: str = "*"
     reason: str = ""
+
+
+class Budget(Section):
+    per: Literal["day", "session"] = "day"
+    cost_usd: float | None = Field(default=None, ge=0, le=1e8)
+    tokens: int | None = Field(default=None, ge=0, le=10**15)
+    tool_calls: int | None = Field(default=None, ge=0, le=10**15)
+    elapsed_seconds: float | None = Field(default=None, ge=0, le=1e9)
 
 
 class Profile(Section):
@@ -57,6 +71,7 @@ class Profile(Section):
     rule_packs: tuple[str, ...] = ()
     exceptions: tuple[RuleException, ...] = ()
     sandbox: Literal["auto", "required", "never"] = "auto"
+    budget: Budget | None = None
 
 
 class Acp(Section):
@@ -104,6 +119,7 @@ class Acp(Section):
 
 class Gateway(Section):
     api_port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
+    ledger_url: Annotated[str, AfterValidator(_postgres_url)] | None = None
 
 
 class Config(Section):

@@ -42,6 +42,22 @@ class Ruling(msgspec.Struct, array_like=True, gc=False):
     kind: Literal["evaluation", "refusal"] = "evaluation"
 
 
+class Metering(msgspec.Struct, array_like=True, gc=False):
+    """A turn's totals so far, never its increments, so that asking twice counts once."""
+
+    step: Literal["reserve", "report", "settle", "void"]
+    turn: str
+    model: str
+    # Fresh input, output, cache read and cache write.
+    tokens: tuple[float, float, float, float]
+    cost_usd: float = 0
+    tool_calls: int = 0
+    elapsed_ms: float = 0
+    estimated: bool = False
+    # The turn has been told that it is over budget, and need not be again.
+    is_stopped: bool = False
+
+
 class Question(msgspec.Struct, array_like=True, omit_defaults=True, tag=0, gc=False):
     ticket: int
     direction: Direction
@@ -65,6 +81,7 @@ class Question(msgspec.Struct, array_like=True, omit_defaults=True, tag=0, gc=Fa
     ruling: Ruling | None = None
     # Only find the secrets: nothing is forwarded, so nothing is recorded.
     lookup: bool = False
+    metering: Metering | None = None
 
 
 class Span(msgspec.Struct, array_like=True, gc=False):
@@ -129,6 +146,7 @@ class Terms(msgspec.Struct, array_like=True, tag=1):
     profile: str = ""
     mode: Mode = "action"
     agent_updates: Literal["stop", "record"] = "stop"
+    metered: bool = False
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):

@@ -7,7 +7,7 @@ from defenseclaw_engine.acp.frames import Frame, as_object, to_utf8
 from defenseclaw_engine.acp.intent import Intent
 from defenseclaw_engine.vocabulary import Role
 from defenseclaw_engine.wire.acts import acts_of, add_real_paths
-from defenseclaw_engine.wire.messages import Question, Ruling, Verdict
+from defenseclaw_engine.wire.messages import Metering, Question, Ruling, Verdict
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.markers import spans_by_string
@@ -43,7 +43,13 @@ def join(strings: list[str]) -> bytes:
 
 
 def judge(
-    talk: Conversation, case: Case, intent: Intent | None = None, *, unmediated: bool = False, preceded_by: bytes = b""
+    talk: Conversation,
+    case: Case,
+    intent: Intent | None = None,
+    *,
+    unmediated: bool = False,
+    preceded_by: bytes = b"",
+    metering: Metering | None = None,
 ) -> Task[Judged]:
     """Ask about the frame's text and `intent`. Secrets are redacted in the frame, which is not yet forwarded."""
     found = texts.collect(case.frame.message, case.layout)
@@ -53,7 +59,7 @@ def judge(
         found[case.layout.default].sort(key=lambda string: string is not content)
     question = question_about(case)
     question.texts = [(role, join(strings)) for role, strings in found.items()]
-    question.unmediated = unmediated
+    question.unmediated, question.metering = unmediated, metering
     if preceded_by:
         role, text = question.texts[0]
         question.texts[0], question.look_behind = (role, preceded_by + text), len(preceded_by)

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ class Host:
     place: Callable[[list[str]], Place]
     real_paths: Resolver
     read_text: Callable[[str], str]
+    now: Callable[[], float] = time.time
 
 
 @dataclass(slots=True)

@@ -7,13 +7,15 @@ from defenseclaw_engine.acp.frames import Frame, InvalidFrame, Noise, as_text
 from defenseclaw_engine.acp.lines import LineSplitter, Oversize
 from defenseclaw_engine.vocabulary import Direction
 from defenseclaw_engine.wire.messages import Ruling, Verdict
-from defenseclaw_guard.session import approvals, asking, modes, replies, routing, streams
+from defenseclaw_guard.session import approvals, asking, metering, modes, replies, routing, streams
 from defenseclaw_guard.session.blocks import block
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Job, Task
 from defenseclaw_guard.session.state import OPPOSITE, TO_AGENT, TO_EDITOR, Case, Pending
 
 MAX_PENDING = 4096
+# How long text outside a turn waits for the rest of its last word.
+QUIET_SECONDS = 0.2
 
 
 class Machine:
@@ -43,8 +45,16 @@ class Machine:
         self._lanes[verdict.ticket].answer(verdict)
 
     def tick(self) -> None:
-        self._release_held(in_turn=False)
-        self.talk.lanes[TO_EDITOR].run()
+        if self._lanes[1].idle:
+            self._release_held(in_turn=False)
+        else:
+            self.out.wants_tick = True
+        if self._lanes[0].idle and not self._stop_reason:
+            self._lanes[0].add(Job(metering.report_due(self.talk)))
+        else:
+            self.out.wants_tick = not self._stop_reason
+        for lane in self._lanes:
+            lane.run()
 
     def stop(self, reason: str) -> None:
         """Relay nothing more. Every request of the editor's, open or yet to come, gets the reason as its error."""
@@ -64,8 +74,10 @@ class Machine:
     def _release_held(self, *, in_turn: bool) -> None:
         def release() -> Task[None]:
             for session in [self.talk.no_session, *self.talk.sessions.values()]:
-                if in_turn or not session.turn_id:
+                if in_turn or (not session.turn_id and self.talk.host.now() - session.held_at >= QUIET_SECONDS):
                     yield from streams.release(self.talk, session)
+                elif session.held and not session.turn_id:
+                    self.out.wants_tick = True
 
         if not self._stop_reason:
             self.talk.lanes[TO_EDITOR].add(Job(release()))

@@ -6,7 +6,7 @@ from defenseclaw_engine.acp import methods
 from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
 from defenseclaw_engine.catalog import Reach
 from defenseclaw_engine.wire.messages import Ruling
-from defenseclaw_guard.session import approvals, asking, replies
+from defenseclaw_guard.session import approvals, asking, metering, replies
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.state import MODE, TO_AGENT, Case, Control, SessionState
@@ -75,6 +75,7 @@ def reported(talk: Conversation, case: Case) -> Task[None]:
     """A result or an update in which the agent states its mode or options."""
     stated = as_object(case.frame.message.get("result") or case.frame.params.get("update"))
     modes = as_object(stated.get("modes")) or stated
+    metering.note_model(case, stated)
     if talk.enforcing and case.session.id:
         if "currentModeId" in modes:
             case.session.controls[MODE].settable = case.session.controls[MODE].settable or modes is not stated

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
 from defenseclaw_engine.acp.intent import WRITING_KINDS, Intent, intent_of_tool_call
 from defenseclaw_engine.wire.messages import Ruling, Verdict
-from defenseclaw_guard.session import approvals, asking, replies, tool_calls, write_back
+from defenseclaw_guard.session import approvals, asking, metering, replies, tool_calls, write_back
 from defenseclaw_guard.session.blocks import block
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
@@ -27,6 +27,12 @@ def relay_request(talk: Conversation, case: Case) -> Task[None]:
     intent = intent_of_tool_call(call.fields)
     call.asked = call.asked or bool(intent.subjects)
     tool_calls.note_mediated(session, intent)
+    # Some agents ask under an id that none of their tool calls has, and that is not a second call.
+    call_id = as_text(call.fields.get("toolCallId")) if len(session.tool_calls) == 1 else ""
+    if stopped := (yield from metering.count_call(talk, session, call_id)):
+        call.asked = True
+        block(talk, case, stopped, explain=False)
+        return
     markers = write_back.markers_in(talk, call.fields)
     if (yield from write_back.resolve(talk, case, markers, [] if intent.commands else intent.writes)) is None:
         return

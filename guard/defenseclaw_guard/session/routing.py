@@ -21,6 +21,7 @@ _ROUTES: dict[Direction, dict[str, tuple[Route, Route]]] = {
         **dict.fromkeys(
             (methods.SET_MODE, methods.SET_OPTION), ((modes.choose, texts.VERBATIM), (modes.chosen, texts.OUTPUT))
         ),
+        methods.SET_MODEL: ((turns.set_model, texts.VERBATIM), (approvals.relay, texts.OUTPUT)),
         methods.CANCEL: ((turns.cancel, texts.CONTENT), (approvals.relay, texts.OUTPUT)),
         **dict.fromkeys(
             methods.OPEN_SESSION, ((turns.open_session, texts.VERBATIM), (turns.session_opened, texts.OUTPUT))
@@ -70,4 +71,6 @@ def _route_update(case: Case) -> Handler:
         return tool_calls.relay_update
     elif kind in ("current_mode_update", "config_option_update"):
         return modes.reported
+    elif kind == "usage_update":
+        return turns.usage_update
     return approvals.relay

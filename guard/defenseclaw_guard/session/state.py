@@ -7,7 +7,7 @@ from defenseclaw_engine.acp.frames import Frame, Json
 from defenseclaw_engine.acp.texts import Layout
 from defenseclaw_engine.catalog import Reach
 from defenseclaw_engine.vocabulary import Direction, Surface
-from defenseclaw_engine.wire.messages import Place
+from defenseclaw_engine.wire.messages import Place, Verdict
 
 TO_AGENT: Direction = "client_to_agent"
 TO_EDITOR: Direction = "agent_to_client"
@@ -56,6 +56,20 @@ class Control:
 
 
 @dataclass(slots=True)
+class Tab:
+    """What a metered turn has used."""
+
+    case: "Case"
+    id: str
+    started: float
+    input_tokens: float
+    reported: float = 0
+    output_bytes: int = 0
+    tool_calls: set[str] = field(default_factory=set)
+    stopped_by: Verdict | None = None
+
+
+@dataclass(slots=True)
 class SessionState:
     id: str
     place: Place
@@ -66,6 +80,7 @@ class SessionState:
     streams: dict[str, Stream] = field(default_factory=dict)
     held: list[Chunk] = field(default_factory=list)
     held_key: tuple[str, object] = ("", None)
+    held_at: float = 0
     judging_stream: bool = False
     tool_calls: dict[str, ToolCall] = field(default_factory=dict)
     # Commands and paths that were judged before the fact in this turn.
@@ -77,6 +92,13 @@ class SessionState:
     controls: dict[str, Control] = field(default_factory=lambda: {MODE: Control()})
     # The id of our own request to the agent to go back to asking, until it is answered.
     switching: str = ""
+    tab: Tab | None = None
+    model: str = ""
+    context_tokens: float = 0
+    # The agent's figure for the whole session, and how much of it is settled, if that is known.
+    cost_reported: float = 0
+    cost_charged: float | None = 0
+    charged_by_cost: bool = False
     told: set[str] = field(default_factory=set)
 
     def end_turn(self) -> None:

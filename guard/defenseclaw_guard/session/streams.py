@@ -42,7 +42,7 @@ def relay(talk: Conversation, case: Case) -> Task[None]:
     yield from _judge(talk, case, ready, [chunk.frame for chunk in run])
     # Outside a turn, no end of turn will come to release it.
     if session.held and not session.turn_id:
-        talk.out.wants_tick = True
+        talk.out.wants_tick, session.held_at = True, talk.host.now()
 
 
 def release(talk: Conversation, session: SessionState) -> Task[None]:
@@ -82,6 +82,8 @@ def _judge(talk: Conversation, case: Case, ready: list[Chunk], arrived: list[Fra
     stream = session.streams.setdefault(session.held_key[0], Stream())
     text = to_utf8("".join([chunk.text for chunk in ready]))
     extras = _extras(arrived)
+    if session.tab:
+        session.tab.output_bytes += len(text)
     question = asking.question_about(case)
     question.texts = [("output", stream.look_behind + text), *((role, asking.join(s)) for role, s in extras.items())]
     question.look_behind, question.carry, question.frame_count = len(stream.look_behind), stream.carry, len(arrived)

@@ -3,7 +3,7 @@
 from defenseclaw_engine.acp.frames import Json, as_object, as_text
 from defenseclaw_engine.acp.intent import Intent, intent_of_tool_call
 from defenseclaw_engine.wire.messages import Verdict
-from defenseclaw_guard.session import approvals, asking, replies, wording
+from defenseclaw_guard.session import approvals, asking, metering, replies, wording
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.state import TO_AGENT, Case, SessionState, ToolCall
@@ -46,6 +46,9 @@ def relay_update(talk: Conversation, case: Case) -> Task[None]:
     if (yield from approvals.may_pass(talk, case, verdict)):
         talk.forward(case)
         _report(talk, session, verdict)
+    if session.tab:
+        session.tab.output_bytes += len(str(change.get("rawInput", "")))
+        yield from metering.count_call(talk, session, as_text(change.get("toolCallId")))
 
 
 def judge_unfinished(talk: Conversation, case: Case) -> Task[None]:

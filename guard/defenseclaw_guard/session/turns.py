@@ -5,7 +5,7 @@ from defenseclaw_engine.acp.frames import as_object, as_text, objects_in
 from defenseclaw_engine.acp.intent import Intent, intent_of_launch
 from defenseclaw_engine.vocabulary import PROTOCOL_VERSION
 from defenseclaw_engine.wire.messages import Place, Ruling
-from defenseclaw_guard.session import approvals, asking, modes, replies, streams, tool_calls, wording
+from defenseclaw_guard.session import approvals, asking, metering, modes, replies, streams, tool_calls, wording
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.lanes import AwaitAnswer, Task
 from defenseclaw_guard.session.state import Case
@@ -72,24 +72,48 @@ def prompt(talk: Conversation, case: Case) -> Task[None]:
             return
     earlier_turn = session.turn_id
     session.turn_id = turn_id = talk.new_turn_id()
+    tab = metering.open_tab(talk, case)
     if case.request:
-        case.request.note = turn_id
-    verdict, _ = yield from asking.judge(talk, case)
-    if not (yield from approvals.may_pass(talk, case, verdict)):
+        case.request.note = turn_id, tab
+    verdict, _ = yield from asking.judge(talk, case, metering=metering.reservation(tab) if tab else None)
+    passes = yield from approvals.may_pass(talk, case, verdict)
+    if passes and tab and verdict.action == "confirm":
+        # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.
+        passes = yield from approvals.may_pass(
+            talk, case, (yield from metering.ask(talk, tab, metering.reservation(tab)))
+        )
+    if not passes:
         session.turn_id = earlier_turn
         return
     if verdict.spans:
         yield from streams.release(talk, session)
         talk.tell(session, "redacted a secret in your message", f"The agent gets a marker. {wording.cause(verdict)}")
     talk.forward(case)
+    if tab:
+        session.tab, tab.started = tab, talk.host.now()
+        tab.stopped_by = verdict if verdict.raw_action == "block" else None
+        yield from metering.report(talk, session)
 
 
 def turn_ended(talk: Conversation, case: Case) -> Task[None]:
     session = case.session
+    turn_id, tab = (case.request and case.request.note) or ("", None)
     yield from tool_calls.judge_unfinished(talk, case)
+    if tab:
+        yield from metering.close_tab(talk, tab, case.frame.message)
     yield from approvals.relay(talk, case)
-    if case.request and case.request.note == session.turn_id:
+    if turn_id == session.turn_id:
         session.end_turn()
+
+
+def usage_update(talk: Conversation, case: Case) -> Task[None]:
+    yield from approvals.relay(talk, case)
+    yield from metering.note_usage(talk, case.session, case.frame.params["update"])
+
+
+def set_model(talk: Conversation, case: Case) -> Task[None]:
+    case.session.model = as_text(case.frame.params.get("modelId"))
+    return approvals.relay(talk, case)
 
 
 def cancel(talk: Conversation, case: Case) -> Task[None]:

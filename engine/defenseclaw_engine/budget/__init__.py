@@ -1,0 +1,33 @@
+"""A policy decides first, and a two-phase ledger then holds and settles the cost. See docs/budgets.md."""
+
+from defenseclaw_engine.budget.acs import Action, Budgets, PolicyContext, Verdict, action_identity, canonical_json
+from defenseclaw_engine.budget.demo import run_demo
+from defenseclaw_engine.budget.evaluator import CompositeEvaluator, CompositeResult
+from defenseclaw_engine.budget.governor import (
+    Governor,
+    GovernorRefusal,
+    Hold,
+    Receipt,
+    create_governor,
+    create_mock_governor,
+)
+from defenseclaw_engine.budget.prices import Usage
+
+__all__ = [
+    "Action",
+    "Budgets",
+    "CompositeEvaluator",
+    "CompositeResult",
+    "Governor",
+    "GovernorRefusal",
+    "Hold",
+    "PolicyContext",
+    "Receipt",
+    "Usage",
+    "Verdict",
+    "action_identity",
+    "canonical_json",
+    "create_governor",
+    "create_mock_governor",
+    "run_demo",
+]

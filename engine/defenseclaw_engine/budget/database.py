@@ -1,0 +1,117 @@
+"""Transactions on SQLite or PostgreSQL, so that the ledger's SQL is written once."""
+
+import os
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import PRIVATE, file_lock
+
+Result = TypeVar("Result")
+# Runs one statement with `?` placeholders, and returns its rows.
+Sql = Callable[..., list[Any]]
+
+MEMORY = ":memory:"
+_SECONDS = 3
+
+
+class LedgerUnavailable(DefenseClawError):
+    pass
+
+
+def is_postgres(location: str) -> bool:
+    return location.startswith(("postgres://", "postgresql://"))
+
+
+class Database:
+    """One connection, opened on first use and again after a failure. Threads take turns."""
+
+    def __init__(self, location: str, prepare: Callable[[Sql], None]) -> None:
+        self._location, self._prepare, self._is_postgres = location, prepare, is_postgres(location)
+        self._connection: Any = None
+        self._turn = threading.Lock()
+        self._errors: tuple[type[Exception], ...] = (sqlite3.Error, OSError)
+
+    def transact(self, work: Callable[[Sql], Result]) -> Result:
+        with self._turn:
+            try:
+                if self._connection is not None and self._is_postgres:
+                    # The server may have dropped an idle connection.
+                    with suppress(*self._errors):
+                        return self._run(work)
+                if self._connection is None:
+                    self._connection = self._connect_postgres() if self._is_postgres else self._connect_sqlite()
+                    self._run(self._prepare_alone)
+                return self._run(work)
+            except self._errors as error:
+                self.close()
+                raise LedgerUnavailable(f"the budget ledger cannot be used: {self._without_password(error)}") from None
+
+    def close(self) -> None:
+        if self._connection is not None and self._location != MEMORY:
+            self._connection.close()
+            self._connection = None
+
+    def _run(self, work: Callable[[Sql], Result]) -> Result:
+        self._sql("BEGIN" if self._is_postgres else "BEGIN IMMEDIATE")
+        try:
+            result = work(self._sql)
+            self._sql("COMMIT")
+        except BaseException:
+            with suppress(*self._errors):
+                self._sql("ROLLBACK")
+            self.close()
+            raise
+        return result
+
+    def _sql(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
+        try:
+            cursor = self._connection.execute(statement.replace("?", "%s") if self._is_postgres else statement, values)
+        except self._errors:
+            if statement == "BEGIN":
+                self.close()
+            raise
+        return cursor.fetchall() if cursor.description else []
+
+    def _prepare_alone(self, sql: Sql) -> None:
+        if self._is_postgres:
+            sql("SELECT pg_advisory_xact_lock(18970)")
+        self._prepare(sql)
+
+    def _connect_sqlite(self) -> sqlite3.Connection:
+        if self._location != MEMORY:
+            with suppress(FileExistsError):
+                os.close(os.open(self._location, os.O_CREAT | os.O_EXCL, PRIVATE))
+        connection = sqlite3.connect(
+            self._location, timeout=10 * _SECONDS, isolation_level=None, check_same_thread=False
+        )
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "delete":
+            # SQLite does not wait its turn for this change.
+            with file_lock(Path(f"{self._location}.lock"), 10 * _SECONDS):
+                connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        return connection
+
+    def _connect_postgres(self) -> Any:
+        try:
+            import psycopg
+        except ImportError:
+            raise LedgerUnavailable("a PostgreSQL ledger needs this package's `postgres` extra; install that") from None
+        self._errors = (psycopg.Error, OSError)
+        # A client that dies in a transaction must not keep everyone else's account locked.
+        limits = f"-c statement_timeout={_SECONDS}s -c idle_in_transaction_session_timeout={_SECONDS}s"
+        return psycopg.connect(
+            self._location, autocommit=True, connect_timeout=_SECONDS, tcp_user_timeout=_SECONDS * 1000, options=limits
+        )
+
+    def _without_password(self, error: Exception) -> str:
+        message = str(error).partition("\n")[0]
+        secrets = re.findall(r"://[^:/@]*:(.+)@|password=([^&]+)", self._location)
+        for secret in (secret for found in secrets for secret in found if secret):
+            message = message.replace(secret, "…")
+        return message

@@ -1,0 +1,237 @@
+"""A two-phase ledger in whole numbers. Every change first locks its account's row, which orders all contenders."""
+
+import time
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from defenseclaw_engine.budget.database import Database, LedgerUnavailable, Sql
+
+LEDGER_VERSION = 1
+HOLD_SECONDS = 300
+
+# `reserved` work may never start, so its hold lapses. `running` work is `charged` its hold if it is never settled.
+# A lapsed or charged hold can still be settled, since the truth about work that happened is better late.
+State = Literal["reserved", "running", "lapsed", "charged", "settled", "voided"]
+_OPEN = ("reserved", "running")
+
+_TABLES = (
+    "CREATE TABLE accounts (name TEXT PRIMARY KEY, cost BIGINT DEFAULT 0, tokens BIGINT DEFAULT 0,"
+    " tool_calls BIGINT DEFAULT 0, elapsed_ms BIGINT DEFAULT 0, held_cost BIGINT DEFAULT 0, held_tokens BIGINT DEFAULT 0)",
+    "CREATE TABLE holds (id TEXT PRIMARY KEY, account TEXT, label TEXT, opened_ms BIGINT, state TEXT, expires_ms BIGINT,"
+    " cost BIGINT, tokens BIGINT, tool_calls BIGINT, elapsed_ms BIGINT, held_cost BIGINT, held_tokens BIGINT,"
+    " estimated BIGINT)",
+    "CREATE INDEX open_holds ON holds (account, expires_ms) WHERE state IN ('reserved', 'running')",
+    "CREATE INDEX holds_by_time ON holds (opened_ms)",
+    f"INSERT INTO ledger_format VALUES ({LEDGER_VERSION})",
+)
+_AMOUNTS = "cost, tokens, tool_calls, elapsed_ms, held_cost, held_tokens"
+_IS_OVERDUE = "state IN ('reserved', 'running') AND expires_ms <= ?"
+_LOCK_ACCOUNT = (
+    f"INSERT INTO accounts (name) VALUES (?) ON CONFLICT (name) DO UPDATE SET cost = accounts.cost RETURNING {_AMOUNTS}"
+)
+
+
+class Amounts(NamedTuple):
+    """What is spent, then what is held. An account's are the sum of its holds'."""
+
+    cost: int = 0
+    tokens: int = 0
+    tool_calls: int = 0
+    elapsed_ms: int = 0
+    held_cost: int = 0
+    held_tokens: int = 0
+
+    def plus(self, other: "Amounts", sign: int = 1) -> "Amounts":
+        return Amounts(*[ours + sign * theirs for ours, theirs in zip(self, other, strict=True)])
+
+
+class Limits(NamedTuple):
+    cost: int | None = None
+    tokens: int | None = None
+    tool_calls: int | None = None
+    elapsed_ms: int | None = None
+
+    def passed_by(self, total: Amounts) -> str:
+        """The ACS reason for the first limit that these amounts are over, if any."""
+        used = total.cost + total.held_cost, total.tokens + total.held_tokens, total.tool_calls, total.elapsed_ms
+        for name, limit, amount in zip(_COUNTERS, self, used, strict=True):
+            if limit is not None and amount > limit:
+                return f"budget_{name}_exceeded"
+        return ""
+
+
+_COUNTERS = ("cost_usd", "token_count", "tool_call_count", "elapsed_seconds")
+
+
+class Entry(NamedTuple):
+    account: str
+    label: str
+    opened_ms: int
+    state: State
+    estimated: bool
+    amounts: Amounts
+
+
+def _prepare(sql: Sql) -> None:
+    sql("CREATE TABLE IF NOT EXISTS ledger_format (version BIGINT)")
+    found = sql("SELECT version FROM ledger_format")
+    if found and found[0][0] > LEDGER_VERSION:
+        raise LedgerUnavailable(
+            f"the ledger has format {found[0][0]}, and this release reads {LEDGER_VERSION}; upgrade"
+        )
+    for statement in () if found else _TABLES:
+        sql(statement)
+
+
+class Ledger:
+    def __init__(
+        self, location: str, *, clock: Callable[[], float] = time.time, hold_seconds: float = HOLD_SECONDS
+    ) -> None:
+        self._db, self._clock, self._hold_ms = Database(location, _prepare), clock, round(hold_seconds * 1000)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def reserve(
+        self,
+        hold_id: str,
+        account: str,
+        wanted: Amounts,
+        limits: Limits,
+        *,
+        label: str = "",
+        headroom: Amounts | None = None,
+        force: bool = False,
+    ) -> str:
+        """Check every limit and take the hold, as one step. Returns the reason for a refusal, or nothing.
+
+        Asking again with the same id takes nothing more. `headroom` must fit too, but is not taken.
+        With `force`, the hold is taken whatever the answer.
+        """
+
+        def work(sql: Sql) -> str:
+            total = self._lock(sql, account)
+            if sql("SELECT 1 FROM holds WHERE id = ?", [hold_id]):
+                return ""
+            total = total.plus(wanted)
+            reason = limits.passed_by(total.plus(headroom) if headroom else total)
+            if force or not reason:
+                row = hold_id, account, label, self._now, "reserved", self._now + self._hold_ms, *wanted, 1
+                sql(f"INSERT INTO holds VALUES ({', '.join('?' * len(row))})", row)
+                _set_total(sql, account, total)
+            return reason
+
+        return self._db.transact(work)
+
+    def report(self, hold_id: str, so_far: Amounts, limits: Limits) -> str:
+        """Mark the work as running, renew its hold, and record its totals so far. Returns a limit that it has passed."""
+
+        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
+            if state in ("settled", "voided"):
+                return None
+            cost = max(old.cost, so_far.cost)
+            grown = Amounts(
+                cost, old.tokens, max(old.tool_calls, so_far.tool_calls), max(old.elapsed_ms, so_far.elapsed_ms)
+            )
+            return "running", grown._replace(
+                held_cost=max(old.held_cost + old.cost - cost, 0), held_tokens=old.held_tokens
+            )
+
+        changed = self._change(hold_id, change)
+        # Holds are only guesses, so they never stop work that is under way.
+        return limits.passed_by(changed[1]._replace(held_cost=0, held_tokens=0)) if changed else ""
+
+    def settle(self, hold_id: str, spent: Amounts, *, estimated: bool = False) -> Amounts | None:
+        """Record what the work really used, in full, even past its hold. None if it was settled or voided before."""
+
+        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
+            counted = spent._replace(tool_calls=max(old.tool_calls, spent.tool_calls), held_cost=0, held_tokens=0)
+            return None if state in ("settled", "voided") else ("settled", counted)
+
+        changed = self._change(hold_id, change, estimated)
+        return changed[0] if changed else None
+
+    def void(self, hold_id: str) -> bool:
+        """The work never happened. A call that was counted stays counted."""
+
+        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
+            return None if state in ("settled", "voided") else ("voided", Amounts(tool_calls=old.tool_calls))
+
+        return self._change(hold_id, change) is not None
+
+    def abandon(self, hold_id: str) -> None:
+        """Its holder is gone, so do now what expiry would."""
+        self._change(hold_id, lambda state, old: _expired(state, old) if state in _OPEN else None)
+
+    def totals(self, account: str) -> Amounts:
+        return self._db.transact(lambda sql: self._lock(sql, account))
+
+    def entries(self, since: float) -> list[Entry]:
+        def work(sql: Sql) -> list[Entry]:
+            overdue = f"SELECT DISTINCT account FROM holds WHERE {_IS_OVERDUE} ORDER BY 1"
+            for (account,) in sql(overdue, [self._now]):
+                self._lock(sql, account)
+            columns = f"account, label, opened_ms, state, estimated, {_AMOUNTS}"
+            rows = sql(f"SELECT {columns} FROM holds WHERE opened_ms >= ?", [round(since * 1000)])
+            return [Entry(row[0], row[1], row[2], row[3], bool(row[4]), Amounts(*row[5:])) for row in rows]
+
+        return self._db.transact(work)
+
+    @property
+    def _now(self) -> int:
+        return round(self._clock() * 1000)
+
+    def _lock(self, sql: Sql, account: str) -> Amounts:
+        """Returns the account's totals, with what is overdue expired."""
+        total = Amounts(*sql(_LOCK_ACCOUNT, [account])[0])
+        overdue = f"SELECT id, state, {_AMOUNTS} FROM holds WHERE account = ? AND {_IS_OVERDUE}"
+        for hold_id, state, *amounts in sql(overdue, [account, self._now]):
+            total = self._write(
+                sql, hold_id, account, total, Amounts(*amounts), *_expired(state, Amounts(*amounts)), True
+            )
+        return total
+
+    def _change(
+        self, hold_id: str, change: Callable[[State, Amounts], tuple[State, Amounts] | None], estimated: bool = True
+    ) -> tuple[Amounts, Amounts] | None:
+        """Returns the hold's new amounts and its account's."""
+
+        def work(sql: Sql) -> tuple[Amounts, Amounts] | None:
+            for (account,) in sql("SELECT account FROM holds WHERE id = ?", [hold_id]):
+                total = self._lock(sql, account)
+                # Read only now, since another process may have changed it while we waited for the lock.
+                state, *old = sql(f"SELECT state, {_AMOUNTS} FROM holds WHERE id = ?", [hold_id])[0]
+                if new := change(state, Amounts(*old)):
+                    return new[1], self._write(sql, hold_id, account, total, Amounts(*old), *new, estimated)
+            return None
+
+        return self._db.transact(work)
+
+    def _write(
+        self,
+        sql: Sql,
+        hold_id: str,
+        account: str,
+        total: Amounts,
+        old: Amounts,
+        state: State,
+        new: Amounts,
+        estimated: bool,
+    ) -> Amounts:
+        sql(
+            f"UPDATE holds SET (state, expires_ms, estimated, {_AMOUNTS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            [state, self._now + self._hold_ms, int(estimated), *new, hold_id],
+        )
+        _set_total(sql, account, total := total.plus(new).plus(old, -1))
+        return total
+
+
+def _set_total(sql: Sql, account: str, total: Amounts) -> None:
+    sql(f"UPDATE accounts SET ({_AMOUNTS}) = (?, ?, ?, ?, ?, ?) WHERE name = ?", [*total, account])
+
+
+def _expired(state: State, old: Amounts) -> tuple[State, Amounts]:
+    released = old._replace(held_cost=0, held_tokens=0)
+    if state == "reserved":
+        return "lapsed", released
+    return "charged", released._replace(cost=old.cost + old.held_cost, tokens=old.tokens + old.held_tokens)
