@@ -31,6 +31,8 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "unasked": ("‼", "bad"),
     "refused": ("✗", "bad"),
     "changed": ("→", "good"),
+    "retention": ("→", "quiet"),
+    "posture": ("→", "quiet"),
     "gateway": ("!", "warn"),
 }
 

@@ -37,11 +37,16 @@ class GatewayState(msgspec.Struct):
     config_sha256: str
     config_error: str = ""
     store_error: str = ""
+    export_error: str = ""
 
     @property
     def problems(self) -> list[str]:
-        config = [f"It keeps its last good policy, because {self.config_error}"] if self.config_error else []
-        return config + ([f"Action mode blocks everything, because it {self.store_error}"] if self.store_error else [])
+        problems = {
+            "The gateway keeps its last good policy, because": self.config_error,
+            "Action mode blocks everything, because the gateway": self.store_error,
+            "The OTLP export": self.export_error,
+        }
+        return [f"{subject} {problem}" for subject, problem in problems.items() if problem]
 
 
 def config_digest(data: bytes | None) -> str:
@@ -91,6 +96,7 @@ def start(data_dir: DataDir) -> GatewayState:
 
 
 def _spawn(data_dir: DataDir) -> bytes:
+    editors_folders = {name: os.environ[name] for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME") if name in os.environ}
     ready, report = os.pipe()
     log = os.open(data_dir.gateway_log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, PRIVATE)
     try:
@@ -102,7 +108,7 @@ def _spawn(data_dir: DataDir) -> bytes:
             stderr=log,
             pass_fds=[report],
             cwd="/",
-            env={"HOME": str(Path.home()), "PATH": os.defpath, "LANG": "C.UTF-8"},
+            env={"HOME": str(Path.home()), "PATH": os.defpath, "LANG": "C.UTF-8", **editors_folders},
             start_new_session=True,
             check=False,
         )

@@ -10,6 +10,7 @@ from defenseclaw_engine.events.schema import StoreError
 from defenseclaw_engine.events.writer import EventWriter
 from defenseclaw_engine.policy.evidence import excerpt, without_secrets
 from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_gateway.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Recorder:
         self._unscrubbed: list[tuple[Event, bytes, RuleBook]] = []
         self._timer: asyncio.TimerHandle | None = None
         self._dropped = 0
+        self.metrics = Metrics()
         # Why the store cannot be written, while that is so.
         self.error = ""
 
@@ -61,6 +63,7 @@ class Recorder:
             self._set_error(str(error))
             self._timer = self._loop.call_later(_RETRY_SECONDS, self.flush)
         else:
+            self.metrics.count(self._pending)
             self._pending, self._dropped = [], 0
             self._set_error("")
 

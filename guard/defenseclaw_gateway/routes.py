@@ -53,8 +53,15 @@ def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
     async def profiles(_: web.Request) -> web.Response:
         return web.json_response(authority.policy.config.acp.model_dump(mode="json"))
 
+    async def metrics(_: web.Request) -> web.Response:
+        authority.recorder.flush()
+        return web.Response(
+            body=authority.recorder.metrics.render(), headers={"Content-Type": "text/plain; version=0.0.4"}
+        )
+
     app = web.Application(middlewares=[check_caller])
     app.add_routes(
         [web.get("/health", health), web.get("/v1/acp/catalog", catalog), web.get("/v1/acp/profiles", profiles)]
     )
+    app.router.add_get("/metrics", metrics)
     return app

@@ -28,6 +28,7 @@ from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.vocabulary import Severity
 from defenseclaw_engine.wire.token import lasting_token
 from defenseclaw_gateway.authority import Authority
+from defenseclaw_gateway.chores import Chores
 from defenseclaw_gateway.connection import Connection
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
@@ -86,6 +87,8 @@ class Service:
         self._publish()
         on_ready(self._state)
 
+        self._chores = Chores(data_dir, self._set_export_problem)
+        await self._chores.follow(self._config)
         watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop))
         # A gateway that no longer notices policy changes or revocations must not go on serving.
         watching.add_done_callback(lambda _: stop.set())
@@ -95,6 +98,7 @@ class Service:
         for connection in list(authority.connections):
             connection.close()
         await watching
+        await self._chores.stop()
         recorder.flush()
         writer.close()
         data_dir.gateway_state.unlink(missing_ok=True)
@@ -157,6 +161,12 @@ class Service:
         authority.policy, self._state.config_generation = policy, policy.generation
         self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
         authority.review_connections()
+        await self._chores.follow(config)
+
+    def _set_export_problem(self, problem: str) -> None:
+        if problem != self._state.export_error:
+            self._state.export_error = problem
+            self._publish()
 
     def _record(self, kind: EventKind, reason: str, severity: Severity) -> None:
         event = Event(now_us(), kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))

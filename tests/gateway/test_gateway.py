@@ -80,7 +80,11 @@ def test_routes(rig):
         "scoped_token_ready": True,
     }
     own, scoped = (f"Bearer {(rig.data_dir / name).read_text()}" for name in ("gateway.token", "acp/.token"))
-    for path, word in ("/v1/acp/catalog", "kiro-cli"), ("/v1/acp/profiles", "denied_methods"):
+    for path, word in (
+        ("/v1/acp/catalog", "kiro-cli"),
+        ("/v1/acp/profiles", "denied_methods"),
+        ("/metrics", "defenseclaw_frames_total"),
+    ):
         assert (get(rig, path)[0], get(rig, path, Authorization=scoped)[0]) == (401, 401)
         assert word in get(rig, path, Authorization=own)[1]
     assert get(rig, "/health", Host="rebound.example")[0] == get(rig, "/health", Origin="null")[0] == 403
@@ -134,3 +138,13 @@ def test_guards_that_start_together_share_one_clean_gateway(rig):
     gateway = psutil.Process(rig.gateway_pid())
     assert (gateway.cwd(), "PROJECT_SECRET" in gateway.environ()) == ("/", False)
     assert not rig.events(kind="lifecycle")
+
+
+def test_metrics_count_verdicts(rig):
+    from prometheus_client.parser import text_string_to_metric_families
+
+    rig.guarded().begin_turn()
+    text = get(rig, "/metrics", Authorization=f"Bearer {(rig.data_dir / 'gateway.token').read_text()}")[1]
+    samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+    for name in "defenseclaw_evaluations_total", "defenseclaw_evaluation_seconds_count":
+        assert sum(sample.value for sample in samples if sample.name == name) == 5

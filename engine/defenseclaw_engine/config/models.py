@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
@@ -29,6 +30,13 @@ def _not_misspelled(method: str) -> str:
 def _postgres_url(url: str) -> str:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ValueError("should start with postgresql://; leave it out to keep the ledger in the data folder")
+    return url
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
+        raise ValueError("should be a URL such as https://collector:4318; a login goes under `headers`")
     return url
 
 
@@ -117,9 +125,23 @@ class Acp(Section):
         return (binding and binding.mode) or (profile and profile.mode) or self.mode or "observe"
 
 
+class Retention(Section):
+    days: float = Field(default=90, gt=0, le=1e5)
+    megabytes: float = Field(default=1000, ge=1, le=1e9)
+
+
+class Otlp(Section):
+    endpoint: Annotated[str, AfterValidator(_http_url)]
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
+    ca_file: str | None = None
+    posture_minutes: float = Field(default=60, gt=0, le=1e6)
+
+
 class Gateway(Section):
     api_port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     ledger_url: Annotated[str, AfterValidator(_postgres_url)] | None = None
+    retention: Retention = Retention()
+    otlp: Otlp | None = None
 
 
 class Config(Section):

@@ -18,14 +18,16 @@ _MEANINGS = {
     "unasked": "The agent did this without asking, so it could not be stopped.",
     "refused": "It was turned away without being judged.",
     "changed": "An operator changed the setup.",
+    "retention": "Old events were removed, as the retention settings say.",
+    "posture": "The periodic check for unguarded agents and drift.",
     "gateway": "The gateway reported this about itself.",
 }
 
 
 def outcome(event: Event) -> str:
     """What happened, in a word or two."""
-    if event.kind in ("change", "lifecycle"):
-        return "changed" if event.kind == "change" else "gateway"
+    if event.kind not in ("evaluation", "refusal"):
+        return {"change": "changed", "lifecycle": "gateway"}.get(event.kind, event.kind)
     if event.unmediated and event.raw_action in ("confirm", "block"):
         return "unasked"
     if event.effective_action == "allow" != event.raw_action:
@@ -45,7 +47,7 @@ def summary(event: Event) -> str:
     if event.raw_action == "allow" and event.kind == "evaluation":
         frames = f"{event.frame_count} chunks" if event.frame_count > 1 else ""
         return event.reason or event.evidence or frames
-    return f"{event.evidence} · {event.reason}" if event.evidence else event.reason
+    return f"{event.evidence} · {event.reason}" if event.evidence and event.kind != "retention" else event.reason
 
 
 def local_time(event: Event) -> datetime:

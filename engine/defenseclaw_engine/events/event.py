@@ -1,6 +1,7 @@
 """One thing that happened, before it is stored or shown."""
 
 import os
+import socket
 import time
 from typing import Any, Literal
 
@@ -9,9 +10,11 @@ import msgspec
 from defenseclaw_engine import __version__
 from defenseclaw_engine.vocabulary import Action, Direction, Mode, Severity, Surface
 
+HOST = socket.gethostname()
+
 # An evaluation judges frames. A refusal turns a binding or frame away unjudged. A change is an
-# operator's. A lifecycle event is the gateway's own, such as an unclean stop.
-EventKind = Literal["evaluation", "refusal", "change", "lifecycle"]
+# operator's. The rest are the gateway's own; a lifecycle event is something like an unclean stop.
+EventKind = Literal["evaluation", "refusal", "change", "lifecycle", "retention", "posture"]
 
 
 class Event(msgspec.Struct, gc=False):
@@ -40,6 +43,7 @@ class Event(msgspec.Struct, gc=False):
     latency_us: int = 0
     config_generation: int = 0
     version: str = __version__
+    host: str = HOST
 
 
 def now_us() -> int:

@@ -32,8 +32,7 @@ def commits(reader: EventReader, stop: threading.Event | None = None) -> Iterato
 
 def history(reader: EventReader, selection: Selection, limit: int | None, last: int) -> Iterator[Stored]:
     """The newest `limit` events up to `last`, oldest first."""
-    newest = reader.newest_ids(selection, limit, before=last + 1) if limit is not None else [1]
-    return reader.between(newest[0] - 1, last, selection) if newest else iter(())
+    return reader.between(0 if limit is None else reader.newest_start(selection, limit, last), last, selection)
 
 
 def follow(reader: EventReader, selection: Selection, after: int) -> Iterator[Stored]:

@@ -13,6 +13,7 @@ from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS, Stored
 
 PAGE = 2000
+NEVER = 1 << 62
 
 
 class Selection(msgspec.Struct, frozen=True):
@@ -20,6 +21,12 @@ class Selection(msgspec.Struct, frozen=True):
 
     sql: str = "1"
     values: tuple[Any, ...] = ()
+    # Left to itself, SQLite would walk the whole table to find a rare event.
+    index: str = ""
+
+    @property
+    def table(self) -> str:
+        return f"events INDEXED BY {self.index}" if self.index else "events"
 
 
 EVERYTHING = Selection()
@@ -43,10 +50,15 @@ class EventReader:
         rows = self.query("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)")
         return range(rows[0][0], rows[0][1] + 1) if rows and rows[0][0] else range(1, 1)
 
-    def newest_ids(self, selection: Selection, limit: int, *, before: int = 1 << 62, after: int = 0) -> list[int]:
+    def newest_ids(self, selection: Selection, limit: int, *, before: int = NEVER, after: int = 0) -> list[int]:
         """Oldest first."""
-        sql = f"SELECT id FROM events WHERE id < ? AND id > ? AND ({selection.sql}) ORDER BY id DESC LIMIT ?"
-        return [row[0] for row in reversed(self.query(sql, (before, after, *selection.values, limit)))]
+        sql = f"SELECT id FROM {selection.table} WHERE ({selection.sql}) AND id < ? AND id > ? ORDER BY id DESC LIMIT ?"
+        return [row[0] for row in reversed(self.query(sql, (*selection.values, before, after, limit)))]
+
+    def newest_start(self, selection: Selection, count: int, last: int) -> int:
+        """The id after which the newest `count` events up to `last` begin."""
+        sql = f"SELECT id FROM {selection.table} WHERE ({selection.sql}) AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+        return next((int(row[0]) for row in self.query(sql, (*selection.values, last, count))), 0)
 
     def fetch(self, ids: Sequence[int]) -> list[Stored]:
         return self._select(f"id IN ({', '.join('?' * len(ids))}) ORDER BY id", ids)
@@ -54,8 +66,8 @@ class EventReader:
     def between(self, after: int, last: int, selection: Selection = EVERYTHING) -> Iterator[Stored]:
         """Oldest first, a page at a time, so that memory stays flat."""
         while after < last:
-            condition = f"id > ? AND id <= ? AND ({selection.sql}) ORDER BY id LIMIT {PAGE}"
-            page = self._select(condition, (after, last, *selection.values))
+            ids = f"SELECT id FROM {selection.table} WHERE id > ? AND id <= ? AND ({selection.sql}) ORDER BY id LIMIT {PAGE}"
+            page = self._select(f"id IN ({ids}) ORDER BY id", (after, last, *selection.values))
             yield from page
             after = page[-1].id if len(page) == PAGE else last
 
@@ -78,7 +90,7 @@ class EventReader:
         except FileNotFoundError:
             return None
         if getattr(self._thread, "inode", None) != inode:
-            db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=5)
+            db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=5, isolation_level=None)
             if not schema.version_of(db, self.path):
                 return None
             self._thread.db, self._thread.inode = db, inode

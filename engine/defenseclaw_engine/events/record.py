@@ -14,6 +14,7 @@ _OUTCOMES = {"allow": "allowed", "alert": "allowed", "confirm": "attempted", "re
 _CLASSES = {
     "defenseclaw.evaluation.id": "identifier",
     "defenseclaw.acp.principal": "identifier",
+    "defenseclaw.acp.host": "identifier",
     "defenseclaw.guardrail.reason": "reason",
     "defenseclaw.guardrail.evidence_summary": "evidence",
 }
@@ -47,6 +48,7 @@ def body_of(event: Event, evaluation_id: str) -> dict[str, Any]:
         "defenseclaw.acp.agent": event.agent,
         "defenseclaw.acp.profile": event.profile,
         "defenseclaw.acp.principal": event.principal,
+        "defenseclaw.acp.host": event.host,
         "defenseclaw.acp.method": event.method,
         "defenseclaw.acp.direction": event.direction or "client_to_agent",
         "defenseclaw.acp.surface": event.surface,

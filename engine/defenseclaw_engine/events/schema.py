@@ -1,7 +1,7 @@
 """How events lie in SQLite.
 
 The fields that repeat form a `shape`, stored once. A filter on them is answered from that small table and one index,
-and `counts` keeps totals for each shape by minute and by hour.
+and `counts` keeps totals for each shape by minute and by hour. `minutes` gives the ids that each minute spans.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ GENESIS = bytes(32)
 
 SHAPE_FIELDS = (
     "kind", "client", "agent", "profile", "mode", "principal", "method", "direction", "surface", "raw_action",
-    "effective_action", "severity", "rule_ids", "unmediated", "version",
+    "effective_action", "severity", "rule_ids", "unmediated", "version", "host",
 )  # fmt: skip
 ROW_FIELDS = (
     "time_us", "session_id", "request_id", "turn_id", "finding_count", "frame_count", "latency_us", "config_generation",
@@ -36,10 +36,13 @@ TABLES = (
     f"CREATE TABLE shapes (id INTEGER PRIMARY KEY, {', '.join(SHAPE_FIELDS)}, UNIQUE ({', '.join(SHAPE_FIELDS)}))",
     f"CREATE TABLE events (id INTEGER PRIMARY KEY, shape INTEGER, {', '.join(ROW_FIELDS)}, hash BLOB)",
     "CREATE INDEX events_by_shape ON events (shape)",
-    "CREATE INDEX events_by_time ON events (time_us)",
     "CREATE INDEX events_by_session ON events (session_id)",
     "CREATE INDEX events_by_turn ON events (turn_id)",
     "CREATE TABLE counts (span, start, shape, events, PRIMARY KEY (span, start, shape)) WITHOUT ROWID",
+    "CREATE TABLE minutes (start INTEGER PRIMARY KEY, first_id, last_id)",
+    # Apart from the events, so that cutting off the newest leaves a gap that stays.
+    "CREATE TABLE head (id, hash)",
+    f"INSERT INTO head VALUES (0, x'{GENESIS.hex()}')",
     f"PRAGMA user_version = {STORE_VERSION}",
 )
 

@@ -20,6 +20,7 @@ _UPSERT_SHAPE = (
     "ON CONFLICT DO UPDATE SET kind = kind RETURNING id"
 )
 _ADD_COUNT = "INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events"
+_WIDEN_MINUTE = "INSERT INTO minutes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last_id = excluded.last_id"
 _MAX_CACHED_SHAPES = 10_000
 
 
@@ -52,17 +53,18 @@ class EventWriter:
             schema.wake_file(self._path).touch(PRIVATE)
 
     def insert(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        last_id, digest = db.execute("SELECT id, hash FROM events ORDER BY id DESC").fetchone() or (0, schema.GENESIS)
-        rows, minutes = [], Counter[tuple[int, int]]()
+        last_id, digest = db.execute("SELECT id, hash FROM head").fetchone()
+        rows, counts = [], Counter[tuple[int, int]]()
         for event_id, event in enumerate(events, last_id + 1):
             shape, row = schema.shape_of(event), schema.row_of(event)
             shape_id = self._shapes.get(shape) or self._add_shape(db, shape)
             digest = schema.chained(digest, event_id, shape, row)
             rows.append((event_id, shape_id, *row, digest))
-            minutes[event.time_us // 60_000_000 * 60, shape_id] += 1
+            counts[event.time_us // 60_000_000 * 60, shape_id] += 1
         db.executemany(_INSERT_EVENT, rows)
-        counts = ((span, at - at % span, shape, n) for (at, shape), n in minutes.items() for span in schema.COUNT_SPANS)
-        db.executemany(_ADD_COUNT, counts)
+        db.execute("UPDATE head SET id = ?, hash = ?", [last_id + len(rows), digest])
+        db.executemany(_WIDEN_MINUTE, {(minute, last_id + 1, last_id + len(rows)) for minute, _ in counts})
+        add_counts(db, [(*key, count) for key, count in counts.items()])
 
     def close(self) -> None:
         if self._db:
@@ -90,6 +92,13 @@ class EventWriter:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
         return db
+
+
+def add_counts(db: sqlite3.Connection, by_minute_and_shape: Sequence[tuple[int, int, int]]) -> None:
+    rows = (
+        (span, at - at % span, shape, count) for at, shape, count in by_minute_and_shape for span in schema.COUNT_SPANS
+    )
+    db.executemany(_ADD_COUNT, rows)
 
 
 def record_changes(data_dir: DataDir, events: Sequence[Event]) -> None:

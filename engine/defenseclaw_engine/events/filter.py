@@ -1,0 +1,192 @@
+"""The filter language: `agent:kiro decision:block,redact severity:>=high rule:SEC-* -surface:output since:2h words`."""
+
+import difflib
+import operator
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple, get_args
+
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.events.durations import moment_us
+from defenseclaw_engine.events.event import EventKind
+from defenseclaw_engine.events.reader import EVERYTHING, NEVER, EventReader, Selection
+from defenseclaw_engine.events.record import DECISIONS
+from defenseclaw_engine.inert import inert
+from defenseclaw_engine.vocabulary import SEVERITY_RANK, Action, Direction, Mode, Surface
+
+MAX_TERMS = 50
+MAX_CHARACTERS = 2000
+
+_TERM = re.compile(r'(?P<no>-)?(?:(?P<field>[A-Za-z_]+):)?(?P<value>(?:"(?:[^"]|"")*+"|[^\s"])*)(?P<open>")?')
+_YES_NO = ("true", "false")
+_DECISION = f"CASE effective_action {' '.join(f'WHEN {a!r} THEN {d!r}' for a, d in DECISIONS.items())} END"
+# Fields of an event's shape: an SQL expression, and its values where they are a closed set.
+_SHAPE: dict[str, tuple[str, tuple[str, ...]]] = {
+    "agent": ("agent", ()),
+    "client": ("client", ()),
+    "binding": ("client || '/' || agent", ()),
+    "decision": (_DECISION, tuple(dict.fromkeys(DECISIONS.values()))),
+    "action": ("raw_action", get_args(Action)),
+    "severity": ("severity", tuple(name.lower() for name in SEVERITY_RANK)),
+    "rule": ("rule_ids", ()),
+    "surface": ("surface", get_args(Surface)),
+    "method": ("method", ()),
+    "profile": ("profile", ()),
+    "mode": ("mode", get_args(Mode)),
+    "direction": ("direction", get_args(Direction)),
+    "kind": ("kind", get_args(EventKind)),
+    "principal": ("principal", ()),
+    "would_block": ("iif(raw_action = 'block' AND effective_action != 'block', 'true', 'false')", _YES_NO),
+    "unmediated": ("iif(unmediated, 'true', 'false')", _YES_NO),
+}
+_IDS = {"session": "session_id", "turn": "turn_id"}
+FIELDS = (*_SHAPE, *_IDS, "since", "until")
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
+
+
+class FilterError(DefenseClawError):
+    def __init__(self, text: str, start: int, end: int, problem: str) -> None:
+        self.start, self.end, self.problem = start, end, problem
+        before, wrong = inert(text[max(start - 60, 0) : start]), inert(text[start:end], 60)
+        super().__init__(
+            f"{problem}\n  {before}{wrong}{inert(text[end:], 30)}\n  {' ' * len(before)}{'^' * max(len(wrong), 1)}"
+        )
+
+
+class _Condition(NamedTuple):
+    sql: str
+    values: list[Any]
+
+
+def _joined(glue: str, conditions: Iterable[_Condition]) -> _Condition:
+    parts = list(conditions)
+    return _Condition(f" {glue} ".join(f"({part.sql})" for part in parts), [v for part in parts for v in part.values])
+
+
+def quoted(value: str) -> str:
+    """A value as it must be written in a filter."""
+    return value if re.fullmatch(r'[^\s",*]+', value) else '"{}"'.format(value.replace('"', '""'))
+
+
+def parse_filter(text: str) -> Selection:
+    if len(text) > MAX_CHARACTERS:
+        raise FilterError(text, MAX_CHARACTERS, len(text), f"a filter is at most {MAX_CHARACTERS} characters")
+    text = text.encode(errors="replace").decode()
+    on_shape: list[_Condition] = []
+    on_event: list[_Condition] = []
+    index = ""
+    for number, term in enumerate(term for term in _TERM.finditer(text) if term[0]):
+        if term["open"]:
+            raise FilterError(text, term.start("open"), len(text), "this quote is never closed")
+        if number >= MAX_TERMS:
+            raise FilterError(text, *term.span(), f"a filter has at most {MAX_TERMS} terms")
+        field = (term["field"] or "").lower()
+        condition = _condition(text, term, field)
+        (on_shape if field in _SHAPE else on_event).append(
+            _Condition(f"NOT ({condition.sql})", condition.values) if term["no"] else condition
+        )
+        if field in _IDS and not term["no"]:
+            index = f"events_by_{field}"
+    if on_shape:
+        shapes = _joined("AND", on_shape)
+        on_event.insert(0, _Condition(f"shape IN (SELECT id FROM shapes WHERE {shapes.sql})", shapes.values))
+    whole = _joined("AND", on_event)
+    return (
+        Selection(whole.sql, tuple(whole.values), index or ("events_by_shape" if on_shape else ""))
+        if on_event
+        else EVERYTHING
+    )
+
+
+def _condition(text: str, term: re.Match[str], field: str) -> _Condition:
+    if field and field not in FIELDS:
+        nearest = difflib.get_close_matches(field, FIELDS, 1)
+        hint = f"did you mean `{nearest[0]}`?" if nearest else "put it in quotes to search for the text"
+        raise FilterError(text, *term.span("field"), f"there is no field `{field}`; {hint}")
+    if not field:
+        return _free_text(_unquoted(term["value"]))
+    given = re.findall(r'(?:"(?:[^"]|"")*+"|[^",])+', term["value"])
+    try:
+        if len(given) > MAX_TERMS:
+            raise DefenseClawError(f"a term has at most {MAX_TERMS} values")
+        if not given:
+            raise DefenseClawError(f"`{field}:` needs a value, with no space before it")
+        return _joined("OR", (_field(field, value) for value in given))
+    except DefenseClawError as error:
+        raise FilterError(text, *term.span("value"), str(error)) from None
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r'"((?:[^"]|"")*+)"', lambda inside: inside[1].replace('""', '"'), value)
+
+
+def _like(value: str) -> str:
+    return re.sub(r"[\\%_]", r"\\\g<0>", value)
+
+
+def _free_text(words: str) -> _Condition:
+    names = "client || '/' || agent || ' ' || method || ' ' || rule_ids"
+    in_shape = f"shape IN (SELECT id FROM shapes WHERE {names} LIKE ? ESCAPE '\\')"
+    pattern = f"%{_like(words).replace('*', '%')}%"
+    return _Condition(f"reason LIKE ? ESCAPE '\\' OR evidence LIKE ? ESCAPE '\\' OR {in_shape}", [pattern] * 3)
+
+
+def _field(field: str, written: str) -> _Condition:
+    value = _unquoted(written)
+    is_glob = "*" in value and written == value
+    if field in ("since", "until"):
+        return _time(field, moment_us(value))
+    if field in _IDS:
+        return _id_starting(_IDS[field], value) if is_glob else _Condition(f"{_IDS[field]} = ?", [value])
+    column, allowed = _SHAPE[field]
+    sign = next((sign for sign in _COMPARISONS if value.startswith(sign)), "") if field == "severity" else ""
+    value = value.removeprefix(sign).lower()
+    if allowed and value not in allowed and not (is_glob and not sign):
+        raise DefenseClawError(f"`{field}` is one of {', '.join(allowed)}")
+    if sign:
+        ranks = [name for name, rank in SEVERITY_RANK.items() if _COMPARISONS[sign](rank, SEVERITY_RANK[value.upper()])]
+        return _Condition(f"severity IN ({', '.join('?' * len(ranks))})", ranks)
+    pattern = _like(value).replace("*", "%") if is_glob else _like(value)
+    if field == "rule":
+        each_rule = """json_each('["' || replace(rule_ids, ' ', '","') || '"]')"""
+        return _Condition(
+            f"EXISTS (SELECT 1 FROM {each_rule} WHERE value != '' AND value LIKE ? ESCAPE '\\')", [pattern]
+        )
+    return _Condition(f"{column} LIKE ? ESCAPE '\\'", [pattern])
+
+
+def _id_starting(column: str, glob: str) -> _Condition:
+    prefix = glob.removesuffix("*")
+    if "*" in prefix:
+        raise DefenseClawError("an id can only end in `*`")
+    return _Condition(f"{column} >= ? AND {column} < ?", [prefix, prefix + "\U0010ffff"])
+
+
+def _time(field: str, moment: int) -> _Condition:
+    """Clocks can go back, so ids bound the search and the time itself decides."""
+    minute = moment // 60_000_000 * 60
+    if field == "since":
+        first = f"SELECT coalesce(min(first_id), {NEVER}) FROM minutes WHERE start >= ?"
+        return _Condition(f"time_us >= ? AND id >= ({first})", [moment, minute])
+    last = "SELECT coalesce(max(last_id), 0) FROM minutes WHERE start <= ?"
+    return _Condition(f"time_us < ? AND id <= ({last})", [moment, minute])
+
+
+def completions(reader: EventReader) -> dict[str, list[str]]:
+    """Each field with the values worth offering: its closed set, or those in the store."""
+    offered: dict[str, list[str]] = {field: [] for field in FIELDS} | {"since": ["15m", "1h", "1d", "7d"]}
+    for field, (column, allowed) in _SHAPE.items():
+        seen = (
+            [] if allowed else [str(row[0]) for row in reader.query(f"SELECT DISTINCT {column} FROM shapes LIMIT 500")]
+        )
+        offered[field] = list(allowed) or sorted({word for value in seen for word in value.split() if word != "/"})
+    return offered
+
+
+def complete(text: str, offered: dict[str, list[str]]) -> str | None:
+    """`text` with its last word finished."""
+    typed = text.rpartition(" ")[2].removeprefix("-")
+    field, colon, value = typed.partition(":")
+    start = value.rpartition(",")[2].lstrip("<>=") if colon else field
+    options = offered.get(field, []) if colon else [f"{name}:" for name in offered] * bool(field)
+    return next((text + option[len(start) :] for option in options if option.lower().startswith(start.lower())), None)

@@ -1,0 +1,62 @@
+"""Totals for the console. They come from the `counts` table, so they cost the same however many events there are."""
+
+import time
+from collections import Counter
+from typing import Any, NamedTuple
+
+from defenseclaw_engine.events.filter import parse_filter, quoted
+from defenseclaw_engine.events.reader import EventReader, Selection
+from defenseclaw_engine.events.schema import COUNT_SPANS, Stored
+
+
+class Bucket(NamedTuple):
+    start: int
+    # By what action mode does or would do.
+    actions: Counter[str]
+
+
+class Preview(NamedTuple):
+    """What action mode would have changed for a binding, going by what was observed."""
+
+    observed: int
+    actions: Counter[str]
+    examples: list[Stored]
+
+
+def _counts(reader: EventReader, span: int, since: float, grouping: str) -> list[tuple[int, dict[str, Any], int]]:
+    sql = f"SELECT start, shape, sum(events) FROM counts WHERE span = ? AND start >= ? GROUP BY {grouping}"
+    rows = [(start, reader.shape(shape), count) for start, shape, count in reader.query(sql, [span, since])]
+    return [row for row in rows if row[1].get("kind") in ("evaluation", "refusal")]
+
+
+def over_time(reader: EventReader, buckets: int, seconds_each: int) -> list[Bucket]:
+    """Oldest first, ending now. `seconds_each` is a whole number of minutes."""
+    first = int(time.time()) // seconds_each * seconds_each - (buckets - 1) * seconds_each
+    series = [Bucket(first + at * seconds_each, Counter()) for at in range(buckets)]
+    span = max(span for span in COUNT_SPANS if seconds_each % span == 0)
+    for start, shape, count in _counts(reader, span, first, "start, shape"):
+        series[min((start - first) // seconds_each, buckets - 1)].actions[shape["raw_action"]] += count
+    return series
+
+
+def top_rules(reader: EventReader, since: float, limit: int) -> list[tuple[str, int]]:
+    span = COUNT_SPANS[0] if time.time() - since < 4 * COUNT_SPANS[1] else COUNT_SPANS[1]
+    totals = Counter[str]()
+    for _, shape, count in _counts(reader, span, since - since % span, "shape"):
+        totals.update(dict.fromkeys(shape["rule_ids"], count))
+    return totals.most_common(limit)
+
+
+def timeline(session_id: str) -> Selection:
+    return parse_filter(f"session:{quoted(session_id)}")
+
+
+def promotion_preview(reader: EventReader, client: str, agent: str, examples: int = 8) -> Preview:
+    actions = Counter[str]()
+    for _, shape, count in _counts(reader, COUNT_SPANS[1], 0, "shape"):
+        if (shape["client"], shape["agent"], shape["mode"], shape["kind"]) == (client, agent, "observe", "evaluation"):
+            actions[shape["raw_action"]] += count
+    stopped = parse_filter(
+        f"binding:{quoted(f'{client}/{agent}')} mode:observe kind:evaluation action:block,confirm,redact"
+    )
+    return Preview(actions.total(), actions, reader.fetch(reader.newest_ids(stopped, examples)))
