@@ -1,8 +1,11 @@
 """The console's shell: its pages, and the watchers that keep them current."""
 
+import asyncio
+import importlib
 import threading
 from contextlib import suppress
-from typing import ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import work
 from textual.app import App
@@ -10,41 +13,147 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader
-from defenseclaw_tui.screens.events import EventsPage
+from defenseclaw_engine.watching import changes
+from defenseclaw_tui.commands import COMMANDS, PAGES, Command, Palette
+from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.page import Page
+from defenseclaw_tui.themes import DARK, LIGHT
+
+if TYPE_CHECKING:
+    from defenseclaw_engine.snapshot import Snapshot
+
+# A change deep inside an agent's package, or a gateway that was killed, touches no watched file.
+_RECHECK_SECONDS = 20
 
 
 class EventsCommitted(Message):
     pass
 
 
+def _load_page(name: str) -> Page:
+    """Each page is imported when it is first shown."""
+    page: Page = getattr(importlib.import_module(f"defenseclaw_tui.screens.{name}"), f"{name.title()}Page")()
+    return page
+
+
 class Console(App[None]):
     TITLE = "DefenseClaw"
     CSS_PATH = "console.tcss"
-    MODES: ClassVar = {"events": EventsPage}
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "quit", "Quit")]
+    COMMANDS: ClassVar = {Palette, *App.COMMANDS}
+    MODES: ClassVar = {name: partial(_load_page, name) for name in PAGES}
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(number), f"page('{name}')", show=False) for number, name in enumerate(PAGES, 1)),
+        Binding("m,f10", "menu", "Menu"),
+        Binding("question_mark", "help", "Help"),
+        Binding("colon", "command_palette", show=False),
+        Binding("q", "quit", "Quit"),
+    ]
 
-    def __init__(self, data_dir: DataDir, *, first_page: str = "events") -> None:
+    def __init__(
+        self, data_dir: DataDir, *, first_page: str = "overview", read_only: bool = False, is_demo: bool = False
+    ) -> None:
         super().__init__()
         self.data_dir, self.reader = data_dir, EventReader(data_dir.events)
-        self._first_page = first_page
-        self._leaving = threading.Event()
+        self.read_only, self.is_demo = read_only, is_demo
+        self.snapshot: Snapshot | None = None
+        self.snapshot_error = ""
+        self.look_again = Paced(self, self._take_snapshot, 0.05)
+        self._first_page, self._leaving, self._stop_watching = first_page, threading.Event(), asyncio.Event()
+        self._has_looked = asyncio.Event()
+        for theme in DARK, LIGHT:
+            self.register_theme(theme)
+        self.theme = DARK.name
 
-    def on_mount(self) -> None:
-        self.switch_mode(self._first_page)
+    @property
+    def commands(self) -> list[Command]:
+        return [command for command in COMMANDS if not (command.writes and self.read_only)]
+
+    @property
+    def page(self) -> Page | None:
+        return next((screen for screen in self.screen_stack if isinstance(screen, Page) and screen.is_ready), None)
+
+    async def on_mount(self) -> None:
+        await self.switch_mode(self._first_page)
         self._watch_store()
+        # After the first paint, since loading the engine competes with drawing.
+        self.set_timer(0.1, self._watch_files)
+        self.set_interval(_RECHECK_SECONDS, self.look_again)
+        self.set_interval(_RECHECK_SECONDS, self.on_events_committed)
 
     def on_unmount(self) -> None:
         self._leaving.set()
+        self._stop_watching.set()
+
+    async def go(self, name: str) -> Any:
+        """Show a page, and return it once it has its data."""
+        await self.switch_mode(name)
+        await self._has_looked.wait()
+        page = self.screen_stack[0]
+        assert isinstance(page, Page)
+        await page.shown.wait()
+        return page
+
+    def action_page(self, name: str) -> None:
+        self.switch_mode(name)
+
+    @work
+    async def carry_out(self, command: Command) -> None:
+        page = await self.go(command.page)
+        if command.action:
+            await page.run_action(command.action)
+
+    def action_menu(self) -> None:
+        from defenseclaw_tui.screens.menus import Menu
+
+        self.push_screen(Menu(self.commands), lambda chosen: chosen and self.carry_out(chosen))  # type: ignore[arg-type]
+
+    def action_help(self) -> None:
+        from defenseclaw_tui.screens.menus import help_for
+
+        if self.page:
+            self.push_screen(help_for(self.page, self.commands))
+
+    async def _take_snapshot(self) -> None:
+        def take() -> "Snapshot":
+            from defenseclaw_engine.snapshot import take_snapshot
+
+            return take_snapshot(self.data_dir)
+
+        try:
+            self.snapshot, self.snapshot_error = await asyncio.to_thread(take), ""
+        except (DefenseClawError, OSError) as error:
+            self.snapshot_error = str(error)
+        if self.page:
+            self.page.catch_up()
+        self._has_looked.set()
+
+    @work
+    async def _watch_files(self) -> None:
+        await self._take_snapshot()
+        from defenseclaw_engine.snapshot import files_behind
+
+        with suppress(OSError):
+            async for _ in changes(lambda: files_behind(self.data_dir, self.snapshot), self._stop_watching):
+                self.look_again()
 
     @work(thread=True)
     def _watch_store(self) -> None:
+        seen = None
         with suppress(OSError):
             for _ in commits(self.reader, self._leaving):
-                self.post_message(EventsCommitted())
+                try:
+                    stored = self.reader.id_range()
+                except DefenseClawError:
+                    stored = None
+                if stored != seen:
+                    seen = stored
+                    self.post_message(EventsCommitted())
 
     def on_events_committed(self) -> None:
-        if isinstance(self.screen, Page) and self.screen.is_mounted:
-            self.screen.events_changed()
+        if self.page:
+            self.page.events_changed()

@@ -13,24 +13,30 @@ from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
 from defenseclaw_tui.cli.scan import scan
 
+read_only_option = click.option(
+    "--read-only", is_flag=True, help="Open the console without the actions that change anything."
+)
+
 
 @click.group(cls=Commands, invoke_without_command=True, context_settings=HELP_OPTIONS)
 @click.version_option(__version__)
+@read_only_option
 @click.pass_context
-def main(context: click.Context) -> None:
+def main(context: click.Context, read_only: bool) -> None:
     """Guards the traffic between editors and coding agents. With no command, opens the console."""
     if context.invoked_subcommand is None:
-        context.invoke(tui)
+        context.invoke(tui, read_only=read_only)
 
 
 @main.command()
-def tui() -> None:
+@read_only_option
+def tui(read_only: bool) -> None:
     """Open the console."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("the console needs a terminal; for scripts there are `acp status` and `events`")
     from defenseclaw_tui.app import Console
 
-    Console(DataDir.default()).run()
+    Console(DataDir.default(), read_only=read_only).run()
 
 
 for command in acp, budget, demo, events, scan, setup_alias:

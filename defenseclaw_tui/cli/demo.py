@@ -21,4 +21,4 @@ def demo(headless: bool) -> None:
             from defenseclaw_tui.app import Console
 
             stage.play_in_background()
-            Console(stage.data_dir, first_page="events").run()
+            Console(stage.data_dir, is_demo=True).run()

@@ -17,7 +17,7 @@ class Agent:
         if method == "initialize":
             return {"protocolVersion": 1, "agentCapabilities": {}}
         if method == "session/new":
-            return {"sessionId": f"demo-{secrets.token_hex(3)}"}
+            return {"sessionId": f"demo-{secrets.token_hex(3)}", "models": {"currentModelId": "claude-sonnet-4-6"}}
         if method != "session/prompt":
             return {}
         steps = steps_for(params["prompt"][0]["text"])

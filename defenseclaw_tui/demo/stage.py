@@ -18,6 +18,7 @@ from defenseclaw_engine import daemon
 from defenseclaw_engine.bindings.apply import apply
 from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
 from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.reader import EventReader
@@ -34,11 +35,26 @@ acp:
     locked:
       mode: action
       sandbox: never
+      budget: {{per: day, cost_usd: 20, tokens: 5000000, tool_calls: 2000}}
     watch:
       mode: observe
 """
 _BINDINGS = [SetupRequest("zed", "kiro", "locked"), SetupRequest("zed", "gemini", "watch")]
-_STAND_INS = ("kiro-cli", "gemini")
+_STAND_INS = ("kiro-cli", "gemini", "opencode", "vibe-acp")
+_ZED_SETTINGS = """\
+// Zed settings
+{
+  "theme": "One Dark",
+  "agent_servers": {
+    "OpenCode": {
+      "type": "custom",
+      "command": "opencode",
+      "args": ["acp"]
+    },
+    "Team bot": {"type": "custom", "command": "team-bot"}
+  }
+}
+"""
 _PAUSE_SECONDS = 1.2
 
 
@@ -74,6 +90,8 @@ class Stage:
             script = self.home / "bin" / name
             script.write_text(f"#!/bin/sh\nexec {shlex.quote(sys.executable)} -I -m defenseclaw_tui.demo.agent\n")
             script.chmod(0o755)
+        (settings := EDITORS["zed"].settings_path()).parent.mkdir(parents=True)
+        settings.write_text(_ZED_SETTINGS)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.data_dir.config.write_text(_CONFIG.format(port=probe.getsockname()[1]))
         apply(self.data_dir, lambda draft: [plan_setup(draft, request) for request in _BINDINGS])
@@ -97,7 +115,7 @@ class Stage:
         for prompt, (_, turn) in zip(SCENES, turns, strict=True):
             yield f"\n> {prompt.replace(FAKE_TOKEN, '(a made-up GitHub token)')}"
             for event in turn:
-                if event.evidence or event.raw_action != "allow":
+                if event.evidence or event.reason:
                     what = describe.summary(event).replace(str(self.home), "~")
                     yield f"  {describe.outcome(event):<9} {event.method:<19} {' '.join([what, *event.rule_ids[:1]])}"
         yield f"\n{sum(event.frame_count for event in events)} frames were judged. No command was really run."

@@ -1,29 +1,152 @@
-"""What every page has around its body."""
+"""What every page has: the bars around it, and one way to preview, ask and change."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Static
 
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.inert import inert
+from defenseclaw_tui.commands import COMMANDS, key_label
+from defenseclaw_tui.widgets.facts import Fact
+from defenseclaw_tui.widgets.tones import homely, marked, plain
+from defenseclaw_tui.widgets.top_bar import TopBar
+
 if TYPE_CHECKING:
+    from defenseclaw_engine.bindings.apply import Outcome, Plan
+    from defenseclaw_engine.snapshot import Snapshot
     from defenseclaw_tui.app import Console
+
+Result = TypeVar("Result")
+
+
+def bindings_of(page: str) -> list[BindingType]:
+    own = (command for command in COMMANDS if command.page == page and command.action)
+    return [
+        Binding(c.key, c.action, c.short, show=bool(c.short), key_display=key_label(c.key), tooltip=c.title)
+        for c in own
+    ]
+
+
+def flow(steps: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+    """Runs in a worker, so that it can wait for dialogs. What goes wrong is shown, and never ends the console."""
+
+    async def guarded(page: "Page", *args: Any) -> None:
+        try:
+            await steps(page, *args)
+        except (DefenseClawError, OSError) as error:
+            await page.inform("That did not work", [marked(str(error), "bad")])
+        finally:
+            page.in_flow = False
+
+    @functools.wraps(steps)
+    def start(page: "Page", *args: Any) -> None:
+        if not page.in_flow:
+            page.in_flow = True
+            page.run_worker(guarded(page, *args))
+
+    return start
 
 
 class Page(Screen[None]):
+    NAME: ClassVar[str]
+    ABOUT: ClassVar[str]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", "Back", show=False)]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.in_flow = self.is_ready = False
+        self.shown = asyncio.Event()
+
     @property
     def console(self) -> "Console":
         return cast("Console", self.app)
 
     def compose(self) -> ComposeResult:
-        yield Static(" ACP Guard", id="top-bar")
+        yield TopBar(self.NAME)
         yield from self.body()
-        yield Footer(compact=True)
+        yield Static(id="progress")
+        yield Footer(compact=True, show_command_palette=False)
 
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
 
+    def show(self, snapshot: "Snapshot") -> None:
+        """Called while the page is in view, when files have changed."""
+
     def events_changed(self) -> None:
         """Called while the page is in view, when the store may have new events."""
+
+    def on_screen_resume(self) -> None:
+        self.is_ready = True
+        self.events_changed()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        self.query_one(TopBar).refresh()
+        if self.console.snapshot_error:
+            self._show_progress(marked(self.console.snapshot_error, "bad"))
+        if self.console.snapshot:
+            self.show(self.console.snapshot)
+            self.refresh_bindings()
+        self.shown.set()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not (
+            self.console.read_only and any(c.writes and (c.page, c.action) == (self.NAME, action) for c in COMMANDS)
+        )
+
+    def action_back(self) -> None:
+        self.app.switch_mode("overview")
+
+    def say(self, text: str) -> None:
+        self.notify(inert(homely(text), 300), markup=False)
+
+    async def slowly(self, doing: str, work: Callable[[], Result]) -> Result:
+        self._show_progress(plain(f"◌ {doing}…", "info"))
+        try:
+            return await asyncio.to_thread(work)
+        finally:
+            self._show_progress(None)
+
+    def _show_progress(self, text: Any) -> None:
+        for line in self.query("#progress").results(Static):
+            line.update(text or "")
+            line.display = bool(text)
+
+    async def inform(self, title: str, facts: Sequence[Fact], *, copy: str = "") -> None:
+        from defenseclaw_tui.screens.dialogs import Notice
+
+        await self.app.push_screen_wait(Notice(title, facts, copy))
+
+    async def confirm(self, title: str, facts: Sequence[Fact], verb: str, *, danger: bool = False) -> bool:
+        from defenseclaw_tui.screens.dialogs import Review
+
+        if self.console.read_only:
+            raise DefenseClawError("the console is read-only")
+        return bool(await self.app.push_screen_wait(Review(title, facts, verb, danger=danger)))
+
+    async def change(
+        self, title: str, verb: str, plan: "Plan", intro: Sequence[Fact] = (), *, danger: bool = False
+    ) -> "list[Outcome]":
+        """Shows what the plan would do, asks, and does it."""
+        from defenseclaw_engine import transaction
+        from defenseclaw_engine.bindings.apply import SKIPPED, apply
+        from defenseclaw_tui.screens.dialogs import describe_change
+
+        data_dir = self.console.data_dir
+        outcomes, diff = await self.slowly("Working out the change", lambda: transaction.preview(data_dir, plan))
+        if not diff:
+            await self.inform("Nothing to change", describe_change(outcomes, "") or [plain("It is already so.")])
+        elif await self.confirm(title, [*intro, *describe_change(outcomes, diff)], verb, danger=danger):
+            done = [o for o in await self.slowly("Saving", lambda: apply(data_dir, plan)) if o.action != SKIPPED]
+            self.console.look_again()
+            self.say(" ".join(outcome.summary for outcome in done))
+            return done
+        return []

@@ -1,10 +1,12 @@
 """A live list of events that draws only the rows in view."""
 
+import asyncio
+import textwrap
 from collections.abc import Sequence
 from typing import ClassVar
 
-from rich.cells import set_cell_size
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
@@ -14,21 +16,20 @@ from textual.strip import Strip
 
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
 from defenseclaw_engine.events.schema import Stored, StoreError
 from defenseclaw_engine.events.view import EventView
 from defenseclaw_engine.inert import inert
-from defenseclaw_tui.widgets.tones import mark_of
+from defenseclaw_tui.pacing import Paced
+from defenseclaw_tui.widgets.tones import fit, homely, mark_of
 
 _WIDE = 110
-
-
-def _fit(text: str, width: int) -> str:
-    fitted = set_cell_size(text := inert(text, 400), width)
-    return fitted if fitted.startswith(text) else set_cell_size(text, max(width - 1, 0)) + "…"
+_FIRST_ROWS = 500
+_REDRAW_SECONDS = 0.1
 
 
 def _cells(event: Event, wide: bool) -> list[str]:
-    what = describe.summary(event)
+    what = homely(describe.summary(event))
     cells = [f"{describe.local_time(event):%H:%M:%S}", " ".join([mark_of(event)[0], describe.outcome(event)])]
     if wide:
         return [*cells, describe.binding(event), event.method, "".join(event.rule_ids[:1]), what]
@@ -56,10 +57,49 @@ class EventList(ScrollView, can_focus=True):
     class Opened(Message):
         pass
 
-    def __init__(self, view: EventView) -> None:
-        super().__init__()
-        self.view, self.cursor, self.following = view, -1, True
-        self._paused_at = 0
+    def __init__(self, reader: EventReader, *, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.view = self._wanted = EventView(reader)
+        self.cursor, self.following, self._paused_at = -1, True, 0
+        self.catch_up = Paced(self, self._read, _REDRAW_SECONDS)
+        self.when_empty = "No events yet. They appear as soon as a guarded agent runs; try `defenseclaw demo`."
+        self._message = ""
+
+    def select(self, selection: Selection) -> None:
+        if selection != self._wanted.selection:
+            self._wanted = EventView(self.view.reader, selection)
+            self.catch_up()
+
+    async def _read(self) -> None:
+        view = self._wanted
+        try:
+            if view is not self.view:
+                # The first screenful comes at once, and the rest behind it.
+                self._show(view, *await asyncio.to_thread(view.find_newest, _FIRST_ROWS))
+                found = (
+                    await asyncio.to_thread(view.find_newest)
+                    if len(view) == _FIRST_ROWS and view is self._wanted
+                    else None
+                )
+            else:
+                found = await asyncio.to_thread(view.find_with_new)
+        except StoreError as error:
+            self._say(f"✗ {error}. If it is damaged, move it away; a new one is made.")
+            return
+        if found and found != (view.ids, view.seen_up_to):
+            self._show(view, *found)
+        self._say(
+            ""
+            if len(view)
+            else self.when_empty
+            if view.selection == EVERYTHING
+            else "No event matches. Esc clears the filter."
+        )
+
+    def _say(self, message: str) -> None:
+        if message != self._message:
+            self._message = message
+            self.refresh()
 
     @property
     def selected(self) -> Stored | None:
@@ -74,7 +114,7 @@ class EventList(ScrollView, can_focus=True):
     def _rows(self) -> int:
         return max(self.scrollable_content_region.height - 1, 1)
 
-    def show(self, view: EventView, ids: Sequence[int], seen_up_to: int) -> None:
+    def _show(self, view: EventView, ids: Sequence[int], seen_up_to: int) -> None:
         anchor = self.view.ids[self.cursor] if 0 <= self.cursor < len(self.view) else 0
         line = self.cursor - round(self.scroll_y)
         self.following |= view is not self.view
@@ -109,13 +149,14 @@ class EventList(ScrollView, can_focus=True):
         self.call_after_refresh(self.set_following, self.following)
 
     def on_click(self, click: events.Click) -> None:
-        if (at := click.get_content_offset(self)) and at.y > 0:
+        if (at := click.get_content_offset(self)) and at.y > 0 and self.can_focus:
             self._go(round(self.scroll_y) + at.y - 1)
             if click.chain > 1:
                 self.post_message(self.Opened())
 
     def on_mouse_scroll_up(self) -> None:
-        self.set_following(False)
+        if self.can_focus and self.following:
+            self.set_following(False)
 
     def _go(self, index: int) -> None:
         if index < len(self.view) - 1:
@@ -141,6 +182,11 @@ class EventList(ScrollView, can_focus=True):
         wide = width >= _WIDE
         widths = [8, 14, 16, 22, 24] if wide else [8, 14, 12, 10]
         widths.append(max(width - sum(widths) - len(widths) - 2, 0))
+        if self._message:
+            lines = ["", *textwrap.wrap(inert(homely(self._message)), max(width - 4, 10))]
+            return Strip([Segment(f"  {''.join(lines[y : y + 1])}", self.rich_style)]).adjust_cell_length(
+                width, self.rich_style
+            )
         if y == 0:
             cells = ["TIME", "DECISION", "BINDING", *(["METHOD", "RULE"] if wide else ["SURFACE"]), "WHAT"]
             parts = ["header"] * len(cells)
@@ -148,13 +194,15 @@ class EventList(ScrollView, can_focus=True):
             cells, tone = _cells(stored.event, wide), mark_of(stored.event)[1]
             body = "quiet" if tone == "quiet" else ""
             parts = ["quiet", tone, body, body, *[tone] * wide, body]
-            if index == self.cursor and not self.following:
-                parts = ["cursor"] * len(cells)
         else:
             return Strip.blank(width, self.rich_style)
         styles = [self.get_component_rich_style(f"event-list--{part}") if part else self.rich_style for part in parts]
-        pointer = Segment("▸" if y and index == self.cursor else " ", styles[0])
+        has_cursor = y and index == self.cursor and self.can_focus
+        if has_cursor:
+            cursor = self.get_component_rich_style("event-list--cursor")
+            styles = [style + Style(bgcolor=cursor.bgcolor, bold=True) for style in styles]
+        pointer = Segment("▸" if has_cursor else " ", styles[0])
         segments = [
-            Segment(f"{_fit(text, size)} ", style) for text, size, style in zip(cells, widths, styles, strict=True)
+            Segment(f"{fit(text, size)} ", style) for text, size, style in zip(cells, widths, styles, strict=True)
         ]
         return Strip([pointer, *segments]).adjust_cell_length(width, styles[-1])

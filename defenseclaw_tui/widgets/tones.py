@@ -1,7 +1,10 @@
-"""A symbol goes with every colour, so that colour is never the only signal."""
+"""Text for widgets. A symbol goes with every colour, so that colour is never the only signal."""
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
+from rich.cells import set_cell_size
 from textual.content import Content
 
 from defenseclaw_engine.events import describe
@@ -13,12 +16,13 @@ Tone = Literal["plain", "strong", "quiet", "good", "warn", "bad", "info"]
 STYLES: dict[Tone, str] = {
     "plain": "",
     "strong": "bold",
-    "quiet": "$text-muted",
+    "quiet": "$foreground 62%",
     "good": "$text-success",
     "warn": "$text-warning",
     "bad": "$text-error",
     "info": "$text-primary",
 }
+SYMBOLS: dict[Tone, str] = {"good": "✓", "warn": "!", "bad": "✗", "info": "○", "quiet": "·"}
 _MARKS: dict[str, tuple[str, Tone]] = {
     "allowed": ("·", "quiet"),
     "flagged": ("!", "warn"),
@@ -41,6 +45,27 @@ def mark_of(event: Event) -> tuple[str, Tone]:
     return _MARKS[describe.outcome(event)]
 
 
+def homely(text: str) -> str:
+    return text.replace(f"{Path.home()}/", "~/")
+
+
 def plain(text: object, tone: Tone = "plain", *, limit: int = 2000, lines: bool = False) -> Content:
     """The one way in which text reaches a widget: never read as markup, and never acting on the terminal."""
     return Content.styled(inert(str(text), limit, keep_lines=lines), STYLES[tone])
+
+
+def marked(text: str, tone: Tone) -> Content:
+    return plain(f"{SYMBOLS[tone]} {homely(text)}", tone)
+
+
+def fit(text: str, width: int) -> str:
+    fitted = set_cell_size(text := inert(text, 400), width)
+    return fitted if fitted.startswith(text) else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def stacked(lines: Iterable[Content]) -> Content:
+    return Content("\n").join(lines)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

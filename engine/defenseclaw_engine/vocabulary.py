@@ -22,6 +22,9 @@ Severity = Literal["INFO", "LOW", "MEDIUM", "HIGH", "CRITICAL"]
 ACTION_RANK: dict[str, int] = {action: rank for rank, action in enumerate(get_args(Action))}
 SEVERITY_RANK: dict[str, int] = {severity: rank for rank, severity in enumerate(get_args(Severity))}
 
+# Starts the evidence for a secret, which is never quoted.
+FINGERPRINT = "fingerprint:"
+
 SCHEMA_VERSION = "schema-v1.21.0"
 SCHEMA_SHA256 = "caf62ff962ada396878372ced11efb2c6764e59d90919a38583c319948931a42"
 PROTOCOL_VERSION = 1

@@ -26,7 +26,7 @@ class Examiner:
     ) -> None:
         self._resolved, self._principal, self._recorder = resolved, principal, recorder
         self._generation, self.meter = policy.generation, meter
-        self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name))
+        self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
 
     @property
     def terms(self) -> Terms:

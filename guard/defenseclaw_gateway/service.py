@@ -26,6 +26,7 @@ from defenseclaw_engine.managed.enrollment import require_custody
 from defenseclaw_engine.policy.policy import Policy, pack_paths
 from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.vocabulary import Severity
+from defenseclaw_engine.watching import changes
 from defenseclaw_engine.wire.token import lasting_token
 from defenseclaw_gateway.authority import Authority
 from defenseclaw_gateway.chores import Chores
@@ -33,7 +34,6 @@ from defenseclaw_gateway.connection import Connection
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
-from defenseclaw_gateway.reload import changes
 from defenseclaw_gateway.routes import build_app
 
 log = logging.getLogger(__name__)

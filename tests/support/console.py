@@ -2,12 +2,15 @@
 
 import asyncio
 
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_tui.app import Console
+
 
 def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 
 
-async def until(pilot, wanted, seconds=20):
+async def until(pilot, wanted, seconds=10):
     """Wait for some text to be on screen, or for a condition."""
     try:
         async with asyncio.timeout(seconds):
@@ -15,3 +18,12 @@ async def until(pilot, wanted, seconds=20):
                 await pilot.pause(0.02)
     except TimeoutError:
         raise AssertionError(f"never saw {wanted!r} in:\n{screen_text(pilot.app)}") from None
+
+
+def console(rig, page="overview", size=(80, 24), **options):
+    return Console(DataDir(rig.data_dir), first_page=page, **options).run_test(size=size, notifications=True)
+
+
+async def step(pilot, keys, then):
+    await pilot.press(*keys.split())
+    await until(pilot, then)

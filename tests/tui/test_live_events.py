@@ -1,15 +1,13 @@
 import asyncio
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_tui.app import Console
 from tests.support import frames
-from tests.support.console import screen_text, until
+from tests.support.console import console, screen_text, until
 from tests.support.samples import INJECTION
 
 
 async def test_a_block_appears_in_an_open_console(rig):
     link = rig.guarded()
-    async with Console(DataDir(rig.data_dir), first_page="events").run_test(size=(140, 30)) as pilot:
+    async with console(rig, "events", (140, 30)) as pilot:
         await until(pilot, "session/new")
         link.editor.send(frames.prompt(1, INJECTION, "[/x] \ud800"))
         await asyncio.to_thread(link.editor.until_reply, 1)
@@ -19,7 +17,7 @@ async def test_a_block_appears_in_an_open_console(rig):
 
 async def test_pausing_counts_what_is_new(rig):
     link = rig.guarded()
-    async with Console(DataDir(rig.data_dir), first_page="events").run_test(size=(80, 24)) as pilot:
+    async with console(rig, "events") as pilot:
         await until(pilot, "session/new")
         await asyncio.sleep(0.2)
         await pilot.press("k")

@@ -74,6 +74,9 @@ def _set(root: CommentedMap, keys: Sequence[str], value: Any) -> bool:
         node = node[key]
     if value is None:
         del node[keys[-1]]
+    elif isinstance(current, list) and current and isinstance(value, list) and value[: len(current)] == current:
+        # Adding to a list keeps the comments in it.
+        current.extend(value[len(current) :])
     else:
         node[keys[-1]] = value
     return True

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.vocabulary import FINGERPRINT
 
 _DONE = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
 _OBSERVED = {"alert": "flagged", "redact": "would redact", "confirm": "would ask", "block": "would block"}
@@ -47,7 +48,11 @@ def summary(event: Event) -> str:
     if event.raw_action == "allow" and event.kind == "evaluation":
         frames = f"{event.frame_count} chunks" if event.frame_count > 1 else ""
         return event.reason or event.evidence or frames
-    return f"{event.evidence} · {event.reason}" if event.evidence and event.kind != "retention" else event.reason
+    return f"{event.evidence} · {event.reason}" if _is_quotation(event) else event.reason
+
+
+def _is_quotation(event: Event) -> bool:
+    return bool(event.evidence) and event.kind != "retention" and not event.evidence.startswith(FINGERPRINT)
 
 
 def local_time(event: Event) -> datetime:

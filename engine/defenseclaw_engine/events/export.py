@@ -2,13 +2,17 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import msgspec
 
+from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.record import to_record
 from defenseclaw_engine.events.schema import Stored
+from defenseclaw_engine.files import PRIVATE
 from defenseclaw_engine.inert import inert
 
 _COLUMNS = (
@@ -42,3 +46,12 @@ def _csv_row(cells: Iterable[object]) -> bytes:
     line = io.StringIO()
     csv.writer(line).writerow(cells)
     return line.getvalue().encode()
+
+
+def to_file(path: Path, events: Iterable[Stored]) -> None:
+    """CSV or JSONL, by the file's ending. An existing file is never replaced."""
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE), "wb") as file:
+            file.writelines((as_csv if path.suffix.lower() == ".csv" else as_jsonl)(events))
+    except OSError as error:
+        raise DefenseClawError(f"cannot create {path}: {error.strerror}") from None

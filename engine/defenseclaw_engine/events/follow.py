@@ -20,8 +20,8 @@ def commits(reader: EventReader, stop: threading.Event | None = None) -> Iterato
     for _ in watchfiles.watch(
         wake.parent,
         watch_filter=lambda _, path: path.endswith(wake.name),
-        debounce=40,
-        step=20,
+        debounce=60,
+        step=40,
         stop_event=stop,
         rust_timeout=_RECHECK_MS,
         yield_on_timeout=True,

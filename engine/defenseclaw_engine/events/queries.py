@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from defenseclaw_engine.events.filter import parse_filter, quoted
-from defenseclaw_engine.events.reader import EventReader, Selection
+from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.schema import COUNT_SPANS, Stored
 
 
@@ -25,17 +25,23 @@ class Preview(NamedTuple):
 
 def _counts(reader: EventReader, span: int, since: float, grouping: str) -> list[tuple[int, dict[str, Any], int]]:
     sql = f"SELECT start, shape, sum(events) FROM counts WHERE span = ? AND start >= ? GROUP BY {grouping}"
-    rows = [(start, reader.shape(shape), count) for start, shape, count in reader.query(sql, [span, since])]
+    values = [span, since]
+    if span not in COUNT_SPANS:
+        # Finer than a minute, so from the events themselves.
+        recent = parse_filter(f"since:{max(round(time.time() - since), 0)}s")
+        sql = f"SELECT time_us / 1000000 / ? * ? AS start, shape, count(*) FROM events WHERE {recent.sql} GROUP BY {grouping}"
+        values = [span, span, *recent.values]
+    rows = [(start, reader.shape(shape), count) for start, shape, count in reader.query(sql, values)]
     return [row for row in rows if row[1].get("kind") in ("evaluation", "refusal")]
 
 
 def over_time(reader: EventReader, buckets: int, seconds_each: int) -> list[Bucket]:
-    """Oldest first, ending now. `seconds_each` is a whole number of minutes."""
+    """Oldest first, ending now."""
     first = int(time.time()) // seconds_each * seconds_each - (buckets - 1) * seconds_each
     series = [Bucket(first + at * seconds_each, Counter()) for at in range(buckets)]
-    span = max(span for span in COUNT_SPANS if seconds_each % span == 0)
+    span = max((span for span in COUNT_SPANS if seconds_each % span == 0), default=seconds_each)
     for start, shape, count in _counts(reader, span, first, "start, shape"):
-        series[min((start - first) // seconds_each, buckets - 1)].actions[shape["raw_action"]] += count
+        series[min(max(start - first, 0) // seconds_each, buckets - 1)].actions[shape["raw_action"]] += count
     return series
 
 
@@ -47,8 +53,9 @@ def top_rules(reader: EventReader, since: float, limit: int) -> list[tuple[str, 
     return totals.most_common(limit)
 
 
-def timeline(session_id: str) -> Selection:
-    return parse_filter(f"session:{quoted(session_id)}")
+def timeline(session_id: str) -> str:
+    """The filter for one session's events."""
+    return f"session:{quoted(session_id)}"
 
 
 def promotion_preview(reader: EventReader, client: str, agent: str, examples: int = 8) -> Preview:

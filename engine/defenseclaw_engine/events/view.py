@@ -61,3 +61,7 @@ class EventView:
 
     def count_after(self, event_id: int) -> int:
         return len(self.ids) - bisect.bisect_right(self.ids, event_id)
+
+    @property
+    def is_cut(self) -> bool:
+        return self.selection != EVERYTHING and len(self.ids) >= MAX_FILTERED

@@ -1,11 +1,13 @@
 """Short excerpts that are safe to store and show."""
 
+import hmac
 import re
 from collections.abc import Iterable
 
 from defenseclaw_engine.acp.frames import to_utf8
 from defenseclaw_engine.inert import inert
 from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.vocabulary import FINGERPRINT
 
 EXCERPT_CHARACTERS = 200
 _MASK = "[REDACTED]"
@@ -30,6 +32,11 @@ def excerpt(text: str, rules: RuleBook, known_secrets: Iterable[str] = ()) -> st
         text = text.replace(secret, _MASK)
     text = without_secrets(text, rules)[: 2 * EXCERPT_CHARACTERS]
     return inert(" ".join(_TOKEN_LIKE.sub(_MASK, text).split()), EXCERPT_CHARACTERS)
+
+
+def fingerprint(secret: str, key: bytes) -> str:
+    """Names a value in events and exceptions. It is keyed, so that it cannot be used to test guesses."""
+    return FINGERPRINT + hmac.digest(key, b"fingerprint " + to_utf8(secret), "sha256").hex()[:12]
 
 
 def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -13,6 +13,7 @@ from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.resolve import profile_named
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import read_bytes
 from defenseclaw_engine.paths import real_paths
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_engine.policy.policy import rules_for
@@ -44,7 +45,10 @@ class Trial:
         with suppress(DefenseClawError):
             data_dir.create()
         rules = rules_for(profile, RuleBook.built_in(data_dir.cache), data_dir)
-        return cls(Judge(profile, "action", rules), find_place([os.curdir], guard_files=guard_files(data_dir)))
+        return cls(
+            Judge(profile, "action", rules, (read_bytes(data_dir.marker_key) or b"").strip()),
+            find_place([os.curdir], guard_files=guard_files(data_dir)),
+        )
 
     def verdict(self, surface: ScanSurface, text: str, *, tainted: bool = False) -> Verdict:
         if len(data := to_utf8(text)) > MAX_FRAME_BYTES:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from defenseclaw_engine.acp.frames import from_utf8, to_utf8
 from defenseclaw_engine.acp.methods import METHOD_OF_TOOL_KIND
 from defenseclaw_engine.config.models import Profile, RuleException
-from defenseclaw_engine.policy.evidence import excerpt, merged
+from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
 from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import InjectionRule, SecretRule
@@ -33,8 +33,8 @@ class Weighed(NamedTuple):
 
 
 class Judge:
-    def __init__(self, profile: Profile, mode: Mode, rules: RuleBook) -> None:
-        self.rules = rules
+    def __init__(self, profile: Profile, mode: Mode, rules: RuleBook, key: bytes = b"") -> None:
+        self.rules, self._key = rules, key
         self._profile, self._enforcing = profile, mode == "action"
         self._block_at, self._confirm_at = (SEVERITY_RANK[at.upper()] for at in (profile.block_at, profile.confirm_at))
         self._is_denied = re.compile("|".join(map(fnmatch.translate, profile.denied_methods)) or "(?!)").match
@@ -139,7 +139,9 @@ class Judge:
             verdict.severity = max((w.finding.rule.severity for w in found), key=SEVERITY_RANK.__getitem__)
             rule_ids = list(dict.fromkeys(w.finding.rule.id for w in found))
             verdict.rule_ids, verdict.finding_count = rule_ids[:MAX_RULE_IDS], _count(found)
-            if not isinstance(worst.rule, SecretRule):
+            if isinstance(worst.rule, SecretRule):
+                verdict.evidence = fingerprint(worst.target, self._key)
+            else:
                 verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets[:1000])
             verdict.approvals = list({approval_key(w.finding) for w in found if w.action == "confirm"})
             verdict.taints = any(_taints(weighed, question) for weighed in found)
@@ -156,7 +158,9 @@ class Judge:
                 verdict.action = "alert"
 
     def _is_excepted(self, finding: Finding) -> bool:
-        return any(_covers(exception, finding) for exception in self._profile.exceptions)
+        exceptions = self._profile.exceptions
+        alias = fingerprint(finding.target, self._key) if exceptions and isinstance(finding.rule, SecretRule) else ""
+        return any(_covers(exception, finding._replace(source=alias or finding.source)) for exception in exceptions)
 
 
 def _covers(exception: RuleException, finding: Finding) -> bool:

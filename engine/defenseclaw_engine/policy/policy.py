@@ -5,6 +5,7 @@ from pathlib import Path
 from defenseclaw_engine.config.models import Config, Profile
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.wire.token import lasting_token
 
 
 def pack_paths(profile: Profile, data_dir: DataDir) -> list[Path]:
@@ -24,6 +25,7 @@ class Policy:
 
     def __init__(self, config: Config, built_in: RuleBook, data_dir: DataDir, generation: int = 1) -> None:
         self.config, self.built_in, self.generation = config, built_in, generation
+        self.key = lasting_token(data_dir.marker_key)
         self._books = {name: rules_for(profile, built_in, data_dir) for name, profile in config.acp.profiles.items()}
 
     def rules(self, profile: str) -> RuleBook:

@@ -1,4 +1,4 @@
-"""Watches the files that policy and credentials come from."""
+"""Waits for files to change, without polling their contents."""
 
 import asyncio
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 import watchfiles
 
 # Catches a change made while the watch was being set up, or in a folder that did not exist then.
-_RECHECK_MS = 500
+_RECHECK_MS = 1000
 
 
 def _identities(paths: list[Path]) -> list[object]:
@@ -36,7 +36,7 @@ async def changes(paths: Callable[[], list[Path]], stop: asyncio.Event) -> Async
             *folders or ["/"],
             watch_filter=lambda _, name, names=names: name in names or os.path.dirname(name) in names,  # type: ignore[misc]
             debounce=400,
-            step=30,
+            step=100,
             stop_event=stop,
             rust_timeout=_RECHECK_MS,
             yield_on_timeout=True,

@@ -1,0 +1,87 @@
+"""Every action has a name here. The menu and the palette list these, and `--read-only` drops those that write."""
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from textual.command import DiscoveryHit, Hit, Hits, Provider
+
+if TYPE_CHECKING:
+    from defenseclaw_tui.app import Console
+
+PAGES = {
+    "overview": "Overview",
+    "detect": "Detect",
+    "bindings": "Bindings",
+    "events": "Events",
+    "policy": "Policy",
+    "enrollment": "Enroll",
+    "budgets": "Budgets",
+}
+
+
+class Command(NamedTuple):
+    page: str
+    action: str
+    title: str
+    key: str = ""
+    # What the footer calls it.
+    short: str = ""
+    writes: bool = False
+
+
+COMMANDS = [
+    Command("enrollment", "enroll", "Enroll managed enterprise ACP", "e", "Enroll", writes=True),
+    Command("enrollment", "verify", "Verify an enrollment", "v", "Verify"),
+    Command("enrollment", "rotate", "Rotate a credential", "r", "Rotate", writes=True),
+    Command("enrollment", "revoke", "Revoke a credential", "d", "Revoke", writes=True),
+    Command("enrollment", "complete", "Complete my own enrollment", "c", "Complete mine", writes=True),
+    Command("overview", "toggle_gateway", "Start or stop the gateway", "s", "Start/stop gateway", writes=True),
+    Command("overview", "next_range", "Change the chart's time range", "t", "Time range"),
+    Command("detect", "mark", "Select an entry", "space", "Select", writes=True),
+    Command("detect", "mark_all", "Select every unguarded entry", "A", "All", writes=True),
+    Command("detect", "adopt", "Adopt unguarded agents", "a", "Adopt", writes=True),
+    Command("detect", "set_up", "Set up an installed agent", "s", "Set up", writes=True),
+    Command("bindings", "activate", "Promote a binding to action mode", "a", "Activate", writes=True),
+    Command("bindings", "observe", "Put a binding in observe mode", "o", "Observe", writes=True),
+    Command("bindings", "repin", "Pin a drifted binding again", "p", "Pin again", writes=True),
+    Command("bindings", "remove", "Remove a binding", "d", "Remove", writes=True),
+    Command("bindings", "events", "Show a binding's events", "e", "Events"),
+    Command("events", "filter", "Filter events", "slash", "Filter"),
+    Command("events", "pause", "Pause or follow events", "space", "Pause"),
+    Command("events", "explain", "Explain an event", "enter", "Explain"),
+    Command("events", "session", "Follow one session's timeline", "s", "Session"),
+    Command("events", "exempt", "Turn a false alarm into an exception", "x", "Except", writes=True),
+    Command("events", "findings", "Show only events with findings", "f"),
+    Command("events", "raw", "Show an event's raw v8 record", "r"),
+    Command("events", "copy", "Copy an event's record", "y"),
+    Command("events", "export", "Export the listed events", "e", writes=True),
+    Command("events", "verify_chain", "Verify the event chain", "v"),
+    Command("policy", "edit", "Edit a profile", "e", "Edit", writes=True),
+    Command("policy", "new", "Create a profile", "n", "New", writes=True),
+    Command("policy", "profiles", "Browse profiles", "p"),
+    Command("policy", "rules", "Browse rules", "r", "Rules"),
+    Command("policy", "search", "Search rules", "slash"),
+    Command("policy", "catalog", "Browse the agent catalog", "c", "Catalog"),
+    Command("policy", "trial", "Try a command or text against a profile", "t", "Try"),
+    *(Command(page, "", f"Go to {title}", str(number)) for number, (page, title) in enumerate(PAGES.items(), 1)),
+]
+
+
+def key_label(key: str) -> str:
+    return {"slash": "/", "question_mark": "?"}.get(key, key)
+
+
+class Palette(Provider):
+    @property
+    def _console(self) -> "Console":
+        return cast("Console", self.app)
+
+    async def discover(self) -> Hits:
+        for command in self._console.commands:
+            yield DiscoveryHit(command.title, partial(self._console.carry_out, command))
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for command in self._console.commands:
+            if score := matcher.match(command.title):
+                yield Hit(score, matcher.highlight(command.title), partial(self._console.carry_out, command))

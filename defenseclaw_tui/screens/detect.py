@@ -1,0 +1,162 @@
+"""Each editor's agent entries, and taking them over."""
+
+import shlex
+from collections.abc import Iterable
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.widget import Widget
+
+from defenseclaw_engine.bindings.adopt import plan_adopt
+from defenseclaw_engine.bindings.detect import Found
+from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
+from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.editors import CUSTOM, EDITORS
+from defenseclaw_engine.snapshot import Snapshot
+from defenseclaw_tui.screens.forms import Field, Form
+from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.widgets.facts import Facts
+from defenseclaw_tui.widgets.rows import Cells, Rows
+from defenseclaw_tui.widgets.tones import Tone, homely, marked, plain
+
+_CLASSES: dict[str, tuple[str, Tone, str]] = {
+    "adoptable": (
+        "unguarded",
+        "warn",
+        "Press a to put the guard in front. It keeps its name, arguments and environment.",
+    ),
+    "client_registry": (
+        "unguarded",
+        "warn",
+        "The editor launches it from its own registry. Press a to replace it with a guarded entry.",
+    ),
+    "bridge": (
+        "bridge",
+        "warn",
+        "A third-party bridge, which cannot be guarded. List it under acp.acknowledged to accept that.",
+    ),
+    "guarded": ("guarded", "good", "Its traffic goes through the guard."),
+    "installable": ("installed", "info", "It is on PATH, but not in this editor. Press s to set it up."),
+    "foreign": ("foreign", "quiet", "Not an agent in the catalog, so it is left untouched."),
+}
+
+
+def _identity(found: Found) -> tuple[object, ...]:
+    return found.path, found.entry.pointer if found.entry else found.key
+
+
+def _can_adopt(found: Found) -> bool:
+    return found.kind in ("adoptable", "client_registry")
+
+
+class DetectPage(Page):
+    NAME = "detect"
+    ABOUT = (
+        "Every agent entry in your editors. Adopting one puts the guard in front of it, in observe mode; "
+        "removing the binding undoes that."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
+
+    def body(self) -> Iterable[Widget]:
+        self._rows, self._facts = Rows[Found](title="Entries"), Facts(classes="panel")
+        self._facts.border_title = "Entry"
+        self._marked: set[tuple[object, ...]] = set()
+        yield Container(self._rows, self._facts, classes="split")
+
+    def show(self, snapshot: Snapshot) -> None:
+        rows: list[tuple[Found | None, Cells]] = []
+        for report in (report for report in snapshot.clients if report.is_present):
+            rows.append((None, [plain(report.editor.name, "strong") + plain(f"  {homely(str(report.path))}", "quiet")]))
+            if report.error:
+                rows.append((None, [marked(report.error, "bad")]))
+            rows += [
+                (found, self._cells(found))
+                for found in sorted(report.found, key=lambda found: list(_CLASSES).index(found.kind))
+            ]
+        self._rows.show(rows, empty="No editor's settings were found. Press s to set up an agent all the same.")
+        self._describe()
+
+    def _cells(self, found: Found) -> list[Content]:
+        name, tone, _ = _CLASSES[found.kind]
+        box = (
+            ("[x]" if _identity(found) in self._marked else "[ ]")
+            if _can_adopt(found) and not self.console.read_only
+            else "   "
+        )
+        return [plain(box), marked(name, tone), plain(found.label, limit=200), plain(found.agent or "", "quiet")]
+
+    @on(Rows.OptionHighlighted)
+    def _describe(self) -> None:
+        if (found := self._rows.current) is None:
+            self._facts.show([])
+            return
+        entry = found.entry
+        self._facts.show(
+            [
+                plain(found.label, "strong", limit=200),
+                plain(_CLASSES[found.kind][2] + "\n", lines=True),
+                ("Class", found.kind),
+                ("Agent", found.agent or ""),
+                ("Launches", shlex.join(word[:400] for word in entry.argv[:50]) if entry else ""),
+                ("Environment", ", ".join(entry.env) if entry else ""),
+                ("Settings", str(found.path)),
+            ]
+        )
+
+    def action_mark(self) -> None:
+        if (found := self._rows.current) and _can_adopt(found):
+            self._marked ^= {_identity(found)}
+            self.catch_up()
+
+    def action_mark_all(self) -> None:
+        every = {_identity(found) for found in self._rows.items if _can_adopt(found)}
+        self._marked = set() if self._marked >= every else every
+        self.catch_up()
+
+    @on(Rows.OptionSelected)
+    async def _chosen(self) -> None:
+        if (found := self._rows.current) and (_can_adopt(found) or found.kind == "installable"):
+            await self.run_action("adopt" if _can_adopt(found) else "set_up")
+
+    def action_adopt_client(self, client: str) -> None:
+        self._marked = {_identity(found) for found in self._rows.items if _can_adopt(found) and found.client == client}
+        self.catch_up()
+        if self._marked:
+            self.action_adopt()
+
+    @flow
+    async def action_adopt(self) -> None:
+        """The selected entries; else the one under the cursor; else all that can be."""
+        current = self._rows.current
+        candidates = [current] if current and _can_adopt(current) else self._rows.items
+        wanted = self._marked or {_identity(found) for found in candidates if _can_adopt(found)}
+        if await self.change(
+            "Adopt these entries?", "Adopt", partial(plan_adopt, chosen=lambda found: _identity(found) in wanted)
+        ):
+            self._marked = set()
+
+    @flow
+    async def action_set_up(self) -> None:
+        installed = [found for found in self._rows.items if found.kind == "installable"]
+        first = self._rows.current if self._rows.current in installed else next(iter(installed), None)
+        agents = [name for name, agent in load_catalog().agents.items() if agent.kind == "native"]
+        fields = [
+            Field("client", "Editor", first.client if first else "", [*EDITORS, CUSTOM]),
+            Field("agent", "Agent", first.key if first else "", agents),
+            Field("profile", "Profile", hint="the default, which observes", required=False),
+            Field("agent_binary", "Executable", hint="found on PATH", required=False),
+        ]
+        if given := await self.app.push_screen_wait(Form("Set up an agent", fields)):
+            request = SetupRequest(
+                given["client"], given["agent"], given["profile"] or None, None, given["agent_binary"] or None
+            )
+            for outcome in await self.change(
+                "Set up this agent?", "Set up", lambda draft: [plan_setup(draft, request)]
+            ):
+                if outcome.lock and request.client == CUSTOM:
+                    command = shlex.join(outcome.lock.entries[0].argv)
+                    await self.inform("Make this the agent's command in your editor", [plain(command)], copy=command)

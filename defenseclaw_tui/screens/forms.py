@@ -1,0 +1,98 @@
+"""Dialogs that take input."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from textual import on
+from textual.binding import Binding, BindingType
+from textual.containers import Grid
+from textual.widget import Widget
+from textual.widgets import Button, Input, Select, Static, TextArea
+
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.inert import inert
+from defenseclaw_tui.screens.dialogs import Dialog
+from defenseclaw_tui.widgets.tones import marked, plain
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: str = ""
+    choices: Sequence[str] = ()
+    hint: str = ""
+    required: bool = True
+
+
+def picker(choices: Sequence[str], value: str, name: str = "") -> Select[str]:
+    value = value if value in choices else choices[0]
+    return Select(
+        [(plain(choice), choice) for choice in choices], value=value, allow_blank=False, compact=True, name=name
+    )
+
+
+class Form(Dialog[dict[str, str]]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit")]
+
+    def __init__(self, title: str, fields: Sequence[Field]) -> None:
+        super().__init__(title)
+        self._fields = fields
+        self._inputs: dict[str, Input | Select[str]] = {
+            f.name: picker(f.choices, f.value, f.name)
+            if f.choices
+            else Input(inert(f.value), f.hint, name=f.name, compact=True)
+            for f in fields
+        }
+        self._problem = Static()
+
+    def content(self) -> Iterable[Widget]:
+        yield Grid(
+            *(cell for f in self._fields for cell in (Static(plain(f.label, "quiet")), self._inputs[f.name])),
+            classes="fields",
+        )
+        yield self._problem
+
+    def buttons(self) -> Iterable[Button]:
+        yield Button("Review (ctrl+s)", "primary", action="screen.submit", compact=True)
+        yield Button("Cancel (esc)", action="screen.dismiss", compact=True)
+
+    @on(Input.Submitted)
+    def action_submit(self) -> None:
+        values = {name: str(widget.value).strip() for name, widget in self._inputs.items()}
+        if missing := next((field for field in self._fields if field.required and not values[field.name]), None):
+            self._problem.update(marked(f"{missing.label} is needed.", "bad"))
+            self._inputs[missing.name].focus()
+        else:
+            self.dismiss(values)
+
+
+class TextEditor(Dialog[str]):
+    """Checks the text as it is typed, and will not hand back text that fails."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit")]
+
+    def __init__(self, title: str, text: str, check: Callable[[str], object]) -> None:
+        super().__init__(title)
+        self._check, self._verdict = check, Static()
+        self._area = TextArea(inert(text, 1 << 22, keep_lines=True), show_line_numbers=True, compact=True)
+
+    def content(self) -> Iterable[Widget]:
+        return self._area, self._verdict
+
+    def buttons(self) -> Iterable[Button]:
+        yield Button("Review (ctrl+s)", "primary", action="screen.submit", compact=True)
+        yield Button("Cancel (esc)", action="screen.dismiss", compact=True)
+
+    @on(TextArea.Changed)
+    def _is_valid(self) -> bool:
+        try:
+            self._check(self._area.text)
+        except DefenseClawError as error:
+            self._verdict.update(marked(str(error).replace(":", " ", 1), "bad"))
+            return False
+        self._verdict.update(marked("Valid", "good"))
+        return True
+
+    def action_submit(self) -> None:
+        if self._is_valid():
+            self.dismiss(self._area.text)

@@ -1,0 +1,195 @@
+"""Whether the operator is protected, and the way to each fix."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from textual import on
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from defenseclaw_engine import daemon
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.events import queries
+from defenseclaw_engine.events.filter import quoted
+from defenseclaw_tui.pacing import Paced
+from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.widgets.charts import Chart, Series
+from defenseclaw_tui.widgets.event_list import EventList
+from defenseclaw_tui.widgets.rows import Rows
+from defenseclaw_tui.widgets.tones import SYMBOLS, Tone, counted, homely, marked, plain
+
+if TYPE_CHECKING:
+    from defenseclaw_engine.snapshot import Concern, Snapshot
+
+
+class Range(NamedTuple):
+    name: str
+    buckets: int
+    seconds_each: int
+
+
+_RANGES = [Range("2 minutes", 24, 5), Range("hour", 30, 120), Range("24 hours", 24, 3600), Range("7 days", 28, 21600)]
+_SERIES: dict[str, tuple[str, Tone]] = {
+    "allow": ("·", "quiet"),
+    "alert": ("!", "warn"),
+    "redact": ("▪", "info"),
+    "confirm": ("?", "warn"),
+    "block": ("✗", "bad"),
+}
+# The page that has each remedy, and its action there.
+_REMEDIES = {
+    "adopt": ("detect", "adopt_client"),
+    "set up": ("detect", "set_up"),
+    "repin": ("bindings", "select"),
+    "promote": ("bindings", "promote"),
+    "complete enrollment": ("enrollment", "complete"),
+}
+_OFFERS = {
+    "repin": "Review",
+    "promote": "Activate",
+    "start gateway": "Start",
+    "complete enrollment": "Complete",
+    "read": "Details",
+}
+
+
+def _tile(title: str) -> Static:
+    tile = Static(plain("…", "quiet"), classes="panel tile")
+    tile.border_title = title
+    return tile
+
+
+class OverviewPage(Page):
+    NAME = "overview"
+    ABOUT = (
+        "Whether your agents are protected. Press Enter on a problem to go to its fix, or on a rule to see its events."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
+
+    def body(self) -> Iterable[Widget]:
+        self._tiles = {name: _tile(name) for name in ("Gateway", "Bindings", "Unguarded", "Spend today")}
+        self._concerns: Rows[Concern] = Rows(title="Checking…", classes="panel concerns")
+        self._chart, self._rules = Chart(classes="panel"), Rows[str](title="Top rules", classes="panel top-rules")
+        self._latest = EventList(self.console.reader, classes="panel")
+        self._latest.border_title, self._latest.can_focus = "Latest events", False
+        self._range = 0 if self.console.is_demo else 2
+        self._count, self._add_up = Paced(self, self._read_counts, 2), Paced(self, self._read_spend, 5)
+        yield Horizontal(*self._tiles.values(), classes="tiles")
+        yield self._concerns
+        yield Horizontal(self._chart, self._rules, classes="trends")
+        yield self._latest
+
+    def show(self, snapshot: "Snapshot") -> None:
+        status, (tone, verdict) = snapshot.status, snapshot.verdict
+        gateway = marked(f"Port {status.gateway.port}", "good") if status.gateway else marked("Stopped", "info")
+        self._tiles["Gateway"].update(marked("Managed", "good") if status.is_managed else gateway)
+        stopped, total = sum(not binding.healthy for binding in status.bindings), len(status.bindings)
+        bindings = marked(f"{stopped} of {total} stopped", "bad") if stopped else marked(f"{total} healthy", "good")
+        self._tiles["Bindings"].update(bindings if total else marked("None yet", "info"))
+        exposed = len(snapshot.exposed)
+        self._tiles["Unguarded"].update(
+            marked(counted(exposed, "agent"), "warn") if exposed else marked("None", "good")
+        )
+        self._concerns.border_title = marked(verdict, tone).stylize("bold")
+        self._concerns.show(
+            [(c, self._cells(c)) for c in snapshot.concerns],
+            empty="Every agent that your editors launch is guarded, in action mode.",
+        )
+        self._add_up()
+
+    def _cells(self, concern: "Concern") -> list[Content]:
+        offer = "Details" if self.console.read_only else _OFFERS.get(concern.remedy, concern.remedy.capitalize())
+        return [plain(f"{SYMBOLS[concern.level]} {offer}", concern.level), plain(homely(concern.text), limit=400)]
+
+    def events_changed(self) -> None:
+        self._latest.catch_up()
+        self._count()
+        if self.console.snapshot:
+            self._add_up()
+
+    async def _read_counts(self) -> None:
+        reader, (name, buckets, each) = self.console.reader, _RANGES[self._range]
+        self._chart.border_title = f"Decisions, last {name}"
+        # The event list beside it reports a store that cannot be read.
+        with suppress(DefenseClawError):
+            series = await asyncio.to_thread(queries.over_time, reader, buckets, each)
+            rules = await asyncio.to_thread(queries.top_rules, reader, time.time() - buckets * each, 20)
+            strips = []
+            for action, (symbol, tone) in _SERIES.items():
+                values = [bucket.actions[action] for bucket in series]
+                strips.append(Series(f"{symbol} {action:<7}{sum(values):>7,}", tone, values))
+            self._chart.show(strips, f"{name} ago".replace("hour ago", "an hour ago"), "now")
+            self._rules.show(
+                [(rule, [plain(f"{count:>3,}", "strong"), rule]) for rule, count in rules], empty="No rule has matched."
+            )
+
+    async def _read_spend(self) -> None:
+        snapshot = self.console.snapshot
+        if snapshot is None:
+            return
+        if not any(profile.budget for profile in snapshot.config.acp.profiles.values()):
+            self._tiles["Spend today"].update(marked("No budget", "quiet"))
+            return
+        from defenseclaw_engine.budget.prices import dollars
+        from defenseclaw_engine.budget.status import read_spending
+
+        try:
+            spending = await asyncio.to_thread(read_spending, self.console.data_dir)
+        except DefenseClawError:
+            self._tiles["Spend today"].update(marked("See Budgets", "bad"))
+        else:
+            today = dollars(list(spending.daily_cost.values())[-1])
+            is_out = any(gauge.left == 0 for standing in spending.standings for gauge in standing.gauges)
+            self._tiles["Spend today"].update(marked(f"{today}, used up", "bad") if is_out else marked(today, "good"))
+
+    def action_next_range(self) -> None:
+        self._range = (self._range + 1) % len(_RANGES)
+        self.run_worker(self._read_counts())
+
+    @on(Rows.OptionSelected, ".top-rules")
+    @flow
+    async def _show_rule(self) -> None:
+        (await self.console.go("events")).apply_filter(f"rule:{quoted(self._rules.current or '*')}")
+
+    @on(Rows.OptionSelected, ".concerns")
+    def _chosen(self) -> None:
+        concern = self._concerns.current
+        if concern and concern.remedy == "start gateway" and not self.console.read_only:
+            self.action_toggle_gateway()
+        elif concern:
+            self._remedy(concern)
+
+    @flow
+    async def _remedy(self, concern: "Concern") -> None:
+        if concern.remedy in _REMEDIES and not self.console.read_only:
+            page, action = _REMEDIES[concern.remedy]
+            getattr(await self.console.go(page), f"action_{action}")(*filter(None, [concern.subject]))
+        else:
+            advice = "This page updates by itself once that is put right."
+            await self.inform(
+                "What is wrong", [marked(concern.text, concern.level), plain(advice, "quiet")], copy=concern.text
+            )
+
+    @flow
+    async def action_toggle_gateway(self) -> None:
+        data_dir = self.console.data_dir
+        if self.console.snapshot and self.console.snapshot.status.is_managed:
+            raise DefenseClawError("your administrator runs the gateway")
+        if daemon.state(data_dir):
+            warning = (
+                "Open sessions wait ten seconds for it. "
+                "Then action mode blocks everything, and observe mode records nothing."
+            )
+            if await self.confirm("Stop the gateway?", [plain(warning)], "Stop", danger=True):
+                await self.slowly("Stopping the gateway", lambda: daemon.stop(data_dir))
+        elif await self.confirm(
+            "Start the gateway?", [plain("It runs in the background, and listens on loopback only.")], "Start"
+        ):
+            self.say(daemon.describe(await self.slowly("Starting the gateway", lambda: daemon.start(data_dir))))
+        self.console.look_again()

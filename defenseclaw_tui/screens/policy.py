@@ -1,0 +1,249 @@
+"""Profiles, rules, the catalog, and a place to try things."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual import on
+from textual.binding import BindingType
+from textual.containers import Container, Horizontal
+from textual.widget import Widget
+from textual.widgets import Input, Select, TabbedContent, TabPane
+
+from defenseclaw_engine import catalog
+from defenseclaw_engine.config.models import DEFAULT_PROFILE, Profile
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.policy.editing import parse_profile, plan_profile, profile_text
+from defenseclaw_engine.policy.explain import Trial
+from defenseclaw_engine.rules.models import Rule
+from defenseclaw_engine.snapshot import Snapshot
+from defenseclaw_engine.vocabulary import SCAN_SURFACES
+from defenseclaw_tui.pacing import Paced
+from defenseclaw_tui.screens.forms import Field, Form, TextEditor, picker
+from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.widgets.facts import Facts
+from defenseclaw_tui.widgets.rows import Rows
+from defenseclaw_tui.widgets.tones import Tone, marked, plain, stacked
+
+_SEVERITY_TONES: dict[str, Tone] = {"CRITICAL": "bad", "HIGH": "warn"}
+_ACTION_TONES: dict[str, Tone] = {"allow": "good", "alert": "warn", "redact": "info", "confirm": "warn", "block": "bad"}
+
+
+class PolicyPage(Page):
+    NAME = "policy"
+    ABOUT = (
+        "A profile says what is blocked, asked about and allowed. "
+        "Rules and Try follow the profile that is selected under Profiles."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
+    AUTO_FOCUS = ".profiles"
+
+    def body(self) -> Iterable[Widget]:
+        self._profiles = Rows[str]("PROFILE", "MODE", "USED BY", classes="panel brief profiles")
+        self._rules, self._agents = (
+            Rows[Rule](classes="panel rules"),
+            Rows[dict[str, Any]]("AGENT", "KIND", "EVIDENCE", classes="panel agents"),
+        )
+        self._profile_facts, self._rule_facts, self._agent_facts, self._result = (
+            Facts(classes="panel") for _ in range(4)
+        )
+        self._search = Input(placeholder="/ to search", id="search", compact=True)
+        self._surface, self._text = (
+            picker(SCAN_SURFACES, "command"),
+            Input(placeholder="git push --force origin main", id="text", compact=True),
+        )
+        self._trial: Trial | None = None
+        self._loaded_for: object = None
+        self._load, self._judge = Paced(self, self._load_rules, 0), Paced(self, self._try, 0.05)
+        self._tabs = TabbedContent()
+        with self._tabs:
+            yield TabPane("Profiles", Container(self._profiles, self._profile_facts, classes="split"), id="profiles")
+            yield TabPane("Rules", self._search, Container(self._rules, self._rule_facts, classes="split"), id="rules")
+            yield TabPane("Catalog", Container(self._agents, self._agent_facts, classes="split"), id="catalog")
+            yield TabPane("Try", Horizontal(self._surface, self._text, classes="trial"), self._result, id="trial")
+
+    def on_mount(self) -> None:
+        agents = catalog.report()["agents"]
+        self._agents.show(
+            [
+                (
+                    a,
+                    [
+                        plain(a["id"], "strong"),
+                        a["kind"],
+                        marked(a["evidence"], "quiet" if a["evidence"] == "cataloged" else "good"),
+                    ],
+                )
+                for a in agents
+            ]
+        )
+
+    def show(self, snapshot: Snapshot) -> None:
+        acp = snapshot.config.acp
+        self._known = (
+            {}
+            if snapshot.status.config_error or snapshot.status.is_managed
+            else acp.profiles or {DEFAULT_PROFILE: Profile()}
+        )
+        self._why_none = snapshot.status.config_error or "Your administrator keeps the policy."
+        rows = [
+            (
+                name,
+                [
+                    plain(name, "strong", limit=80),
+                    profile.mode or acp.mode or "observe",
+                    ", ".join(b.pair for b in snapshot.status.bindings if b.profile == name),
+                ],
+            )
+            for name, profile in self._known.items()
+        ]
+        self._profiles.show(rows, empty="No profile can be shown.")
+        self._describe_profile()
+
+    @on(Rows.OptionHighlighted, ".profiles")
+    def _describe_profile(self) -> None:
+        if (name := self._profiles.current) is None:
+            self._profile_facts.show([marked(self._why_none, "warn")])
+            return
+        lines = profile_text(self._known[name]).splitlines()
+        self._profile_facts.border_title = plain(name, limit=80)
+        self._profile_facts.show(
+            [stacked(plain(line, "quiet" if line.startswith("#") else "plain", limit=300) for line in lines[:300])]
+        )
+        if self._tabs.active in ("rules", "trial"):
+            self._load()
+
+    @on(TabbedContent.TabActivated)
+    def _tab_changed(self) -> None:
+        if self._tabs.active in ("rules", "trial"):
+            self._load()
+
+    async def _load_rules(self) -> None:
+        name = self._profiles.current
+        if (wanted := (name, self._known.get(name or ""))) == self._loaded_for:
+            return
+        try:
+            self._trial = await self.slowly("Loading the rules", partial(Trial.of_profile, self.console.data_dir, name))
+        except DefenseClawError as error:
+            self._trial = None
+            for facts in self._rule_facts, self._result:
+                facts.show([marked(str(error), "bad")])
+            return
+        self._loaded_for, self._result.border_title = (
+            wanted,
+            plain(f"Profile '{name or DEFAULT_PROFILE}', in action mode", limit=100),
+        )
+        self._list_rules()
+        self._judge()
+
+    @on(Input.Changed, "#search")
+    def _list_rules(self) -> None:
+        words = self._search.value.lower().split()
+        rules = self._trial.judge.rules.rules.values() if self._trial else ()
+        found = [
+            rule
+            for rule in rules
+            if all(word in f"{rule.id} {rule.family} {rule.title} {rule.reason}".lower() for word in words)
+        ]
+        self._rules.border_title = f"{len(found)} of {len(rules)} rules"
+        self._rules.show(
+            [(r, [plain(r.severity.lower(), _SEVERITY_TONES.get(r.severity, "quiet")), r.id]) for r in found],
+            empty="No rule matches.",
+        )
+
+    @on(Rows.OptionHighlighted, ".rules")
+    def _describe_rule(self) -> None:
+        if rule := self._rules.current:
+            examples = [("Matches", rule.match), ("Passes", rule.no_match)]
+            self._rule_facts.border_title = plain(rule.title, limit=80)
+            self._rule_facts.show(
+                [
+                    ("Why", rule.reason),
+                    *((name, stacked(plain(text, limit=200) for text in texts[:8])) for name, texts in examples),
+                ]
+            )
+
+    @on(Rows.OptionHighlighted, ".agents")
+    def _describe_agent(self) -> None:
+        if agent := self._agents.current:
+            self._agent_facts.border_title = agent["name"]
+            self._agent_facts.show(
+                [
+                    ("Launch", " or ".join(map(" ".join, agent["launches"]))),
+                    ("Evidence", f"{agent['evidence']} {agent['evidence_version']} {agent['evidence_shown']}"),
+                    ("Registry id", agent["registry_id"] or ""),
+                    ("Package", ", ".join(agent["npm"] + agent["pypi"])),
+                    ("Source", f"{agent['source']}, reviewed {agent['reviewed']}"),
+                ]
+            )
+
+    @on(Input.Changed, "#text")
+    @on(Select.Changed)
+    def _trial_changed(self) -> None:
+        self._judge()
+
+    async def _try(self) -> None:
+        trial, text, surface = (
+            self._trial,
+            self._text.value,
+            next(name for name in SCAN_SURFACES if name == self._surface.value),
+        )
+        if trial and not text:
+            self._result.show(
+                [plain("Type a command, a path or some text. Nothing is run, and nothing is recorded.", "quiet")]
+            )
+        elif trial:
+            verdict = await self.slowly("Judging", partial(trial.verdict, surface, text))
+            headline, *reasons = trial.explanation(verdict)
+            self._result.show([marked(headline, _ACTION_TONES[verdict.action]).stylize("bold"), *map(plain, reasons)])
+
+    @on(Input.Submitted, "#search")
+    def action_rules(self) -> None:
+        self._open("rules", self._rules)
+
+    def action_profiles(self) -> None:
+        self._open("profiles", self._profiles)
+
+    def action_search(self) -> None:
+        self._open("rules", self._search)
+
+    def action_catalog(self) -> None:
+        self._open("catalog", self._agents)
+
+    def action_trial(self) -> None:
+        self._open("trial", self._text)
+
+    def _open(self, tab: str, focus: Widget) -> None:
+        self.set_focus(None)
+        self._tabs.active = tab
+        self.call_after_refresh(focus.focus)
+
+    def action_back(self) -> None:
+        super().action_back() if self._tabs.active == "profiles" else self.action_profiles()
+
+    @on(Rows.OptionSelected, ".profiles")
+    async def _chosen(self) -> None:
+        await self.run_action("edit")
+
+    @flow
+    async def action_edit(self) -> None:
+        if (name := self._profiles.current) is None:
+            raise DefenseClawError(self._why_none)
+        await self._edit(name, self._known[name])
+
+    @flow
+    async def action_new(self) -> None:
+        if given := await self.app.push_screen_wait(Form("New profile", [Field("name", "Name")])):
+            await self._edit(given["name"], self._known.get(given["name"], Profile(mode="observe")))
+
+    async def _edit(self, name: str, profile: Profile) -> None:
+        text: str | None = profile_text(profile)
+        # Whoever backs out of the review, or meets an error there, gets their text back.
+        while (
+            text := await self.app.push_screen_wait(TextEditor(f"Profile {name}", text or "", parse_profile))
+        ) is not None:
+            try:
+                if await self.change(f"Change profile {name}?", "Save", partial(plan_profile, name=name, text=text)):
+                    return
+            except DefenseClawError as error:
+                await self.inform("That cannot be saved", [marked(str(error), "bad")])

@@ -1,0 +1,65 @@
+"""A short table with a cursor, which keeps its place when its rows are replaced."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from defenseclaw_tui.widgets.tones import plain
+
+Item = TypeVar("Item")
+Cells = Sequence[Content | str]
+
+_WIDEST_COLUMN = 34
+
+
+class Rows(OptionList, Generic[Item]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "cursor_down", "Down", show=False),
+        Binding("k", "cursor_up", "Up", show=False),
+        Binding("g", "first", "First", show=False),
+        Binding("G", "last", "Last", show=False),
+    ]
+
+    def __init__(self, *header: str, title: str = "", classes: str = "panel") -> None:
+        super().__init__(classes=classes)
+        self._header, self.border_title = header, title
+        self._items: list[Item | None] = []
+
+    @property
+    def current(self) -> Item | None:
+        return None if self.highlighted is None else self._items[self.highlighted]
+
+    def show(self, rows: Sequence[tuple[Item | None, Cells]], *, empty: str = "") -> None:
+        """A row with no item is a heading."""
+        header: list[tuple[Item | None, Cells]] = [(None, [plain(name, "quiet") for name in self._header])]
+        rows = (header if self._header else []) + list(rows) if rows else [(None, [plain(empty, "quiet")])]
+        table = [[plain(cell, limit=400) if isinstance(cell, str) else cell for cell in cells] for _, cells in rows]
+        columns = range(max(map(len, table)) - 1)
+        widths = [min(max(row[at].cell_length for row in table if len(row) > at + 1), _WIDEST_COLUMN) for at in columns]
+        lines = (
+            Content("  ").join(
+                [
+                    *(
+                        cell.truncate(width, ellipsis=True, pad=True)
+                        for cell, width in zip(row[:-1], widths, strict=False)
+                    ),
+                    row[-1],
+                ]
+            )
+            for row in table
+        )
+        before, self._items = self.highlighted or 0, [item for item, _ in rows]
+        self.set_options(Option(line, disabled=item is None) for line, item in zip(lines, self._items, strict=True))
+        usable = [at for at, item in enumerate(self._items) if item is not None]
+        self.highlighted = next((at for at in usable if at >= before), usable[-1]) if usable else None
+
+    def go_to(self, wanted: Item) -> None:
+        self.highlighted = self._items.index(wanted)
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for item in self._items if item is not None]

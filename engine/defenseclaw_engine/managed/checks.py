@@ -1,0 +1,82 @@
+"""What must hold before an enrollment, for showing one by one."""
+
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from defenseclaw_engine import daemon
+from defenseclaw_engine.bindings.executables import own_guard
+from defenseclaw_engine.bindings.pins import Pinner
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.managed import enrollment
+from defenseclaw_engine.managed.custody import guard_fault
+from defenseclaw_engine.managed.inventory import Selector, read_inventory
+
+
+class Check(NamedTuple):
+    title: str
+    problem: str
+    # An enrollment can go ahead without it.
+    is_advice: bool = False
+
+
+def is_privileged() -> bool:
+    return os.geteuid() == 0
+
+
+def _check(title: str, attempt: Callable[[], object], *, is_advice: bool = False) -> Check:
+    try:
+        result = attempt()
+    except DefenseClawError as error:
+        return Check(title, str(error), is_advice)
+    return Check(title, result if isinstance(result, str) else "", is_advice)
+
+
+def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check]:
+    """They stop at the first failure that the rest depend on."""
+    checks = [
+        Check("Running as root", "" if is_privileged() else "you can still fill in the form, and get the sudo command")
+    ]
+    if not checks[-1].problem:
+        checks.append(
+            _check("The data folder is managed, and in root's custody", lambda: enrollment.machine_config(machine))
+        )
+    if checks[-1].problem:
+        return checks
+    checks.append(_check("The credential inventory is valid", lambda: read_inventory(machine)))
+    if selector:
+        checks.append(
+            _check(
+                "Central policy names this pair",
+                lambda: enrollment.require_admitted(enrollment.machine_config(machine), selector),
+            )
+        )
+        return [
+            *checks,
+            *_advice(machine),
+            _check(
+                "Users can take upgrades of the guard",
+                lambda: guard_fault(Pinner(machine).pin(own_guard())),
+                is_advice=True,
+            ),
+        ]
+    return checks + _advice(machine)
+
+
+def _advice(machine: DataDir) -> list[Check]:
+    return [
+        Check(
+            "The gateway is running",
+            "" if daemon.state(machine) else "it is not; users need it to complete their half",
+            is_advice=True,
+        )
+    ]
+
+
+def sudo_command(verb: str, machine: DataDir, user: str, client: str, agent: str, profile: str) -> str:
+    gateway = Path(own_guard()).with_name("defenseclaw-gateway")
+    selectors = ["--user", user, "--client", client, "--agent", agent, "--profile", profile]
+    return shlex.join(["sudo", str(gateway), "enterprise", "acp", verb, *selectors, "--data-dir", str(machine.root)])

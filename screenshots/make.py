@@ -1,0 +1,101 @@
+"""Makes the console's screenshots from the demo's real traffic. Needs `rsvg-convert`, and root for the enrollment page.
+
+python screenshots/make.py [--size 80x24] [--theme defenseclaw-light] [--out FOLDER] [--seconds 110]
+"""
+
+import argparse
+import asyncio
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+from textual.pilot import Pilot
+
+from defenseclaw_engine import daemon
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.managed import enrollment
+from defenseclaw_engine.managed.inventory import Selector
+from defenseclaw_tui.app import Console
+from defenseclaw_tui.demo.stage import Stage
+
+RENDERER = shutil.which("rsvg-convert") or "rsvg-convert"
+SHOTS = {
+    "overview": "1",
+    "detect": "2 space",
+    "detect-review": "a",
+    "bindings-promote": "escape 3 a",
+    "events": "escape 4",
+    "events-explain": "f k enter",
+    "policy": "escape escape 5",
+    "policy-rules": "slash g i t enter",
+    "policy-try": f"t {' '.join('space' if c == ' ' else c for c in 'sudo sh -c ' + repr('cd ~ && rm -rf *'))}",
+    "budgets": "escape 7",
+    "menu": "1 m",
+}
+MANAGED = """\
+deployment_mode: managed_enterprise
+gateway: {{api_port: {port}}}
+acp:
+  enabled: true
+  default_profile: team
+  profiles:
+    team: {{mode: action, allowed_clients: [zed], allowed_agents: [kiro, gemini]}}
+"""
+
+
+async def shoot(pilot: Pilot[None], keys: str, target: Path) -> None:
+    for key in keys.split():
+        await pilot.press(key)
+        await pilot.pause(0.25)
+    await pilot.pause(1.2)
+    # The renderer ignores `textLength`, so the font must be one whose cells are as wide as Rich assumes.
+    svg = re.sub(
+        r"font-size: 20px", "font-size: 20.26px", pilot.app.export_screenshot().replace("Fira Code", "DejaVu Sans Mono")
+    )
+    svg = svg.replace("<text ", '<text xml:space="preserve" ')
+    subprocess.run([RENDERER, "-o", target], input=svg.encode(), check=True)
+
+
+async def tour(stage: Stage, args: argparse.Namespace) -> None:
+    size = tuple(map(int, args.size.split("x")))
+    async with Console(stage.data_dir, is_demo=True).run_test(size=size) as pilot:
+        pilot.app.theme = args.theme
+        for name, keys in SHOTS.items():
+            await shoot(pilot, keys, args.out / f"{name}.png")
+        with (stage.home / "bin/gemini").open("a") as agent:
+            agent.write("# updated\n")
+        await shoot(pilot, "escape 3", args.out / "bindings.png")
+    if os.geteuid() == 0:
+        machine = DataDir(stage.home / "machine")
+        machine.create()
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            machine.config.write_text(MANAGED.format(port=unused.getsockname()[1]))
+        daemon.start(machine)
+        for agent_id in "kiro", "gemini":
+            enrollment.enroll(machine, Selector(0, 0, str(stage.home), "zed", agent_id, "team"))
+        async with Console(machine).run_test(size=size) as pilot:
+            pilot.app.theme = args.theme
+            await shoot(pilot, "6", args.out / "enrollment.png")
+            await shoot(pilot, "e", args.out / "enrollment-form.png")
+        daemon.stop(machine)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--size", default="140x40")
+    parser.add_argument("--theme", default="defenseclaw-dark")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent)
+    parser.add_argument("--seconds", type=float, default=110, help="how long the demo runs first")
+    args = parser.parse_args()
+    with Stage() as stage:
+        stage.play_in_background()
+        time.sleep(args.seconds)
+        asyncio.run(tour(stage, args))
+
+
+if __name__ == "__main__":
+    main()
