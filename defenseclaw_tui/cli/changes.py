@@ -67,6 +67,7 @@ def _confirm(outcomes: "list[Outcome]", diff: str) -> None:
     try:
         click.confirm("Make these changes?", abort=True, err=True)
     except click.Abort:
+        click.echo(err=True)
         raise DefenseClawError("nothing was changed; answer y, or pass --yes") from None
 
 

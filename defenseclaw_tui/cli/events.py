@@ -75,7 +75,7 @@ def _as_text(found: "Iterable[Stored]") -> Iterator[bytes]:
 
     for event in (stored.event for stored in found):
         line = (
-            f"{describe.local_time(event):%Y-%m-%d %H:%M:%S}  {describe.outcome(event):<12}  {describe.binding(event):<14}  "
+            f"{describe.local_time(event):%Y-%m-%d %H:%M:%S}  {describe.outcome(event):<12}  {describe.binding(event):<18}  "
             f"{event.method:<26}  {' '.join([*event.rule_ids[:1], describe.summary(event)])}"
         )
         yield inert(line.rstrip()).encode() + b"\n"

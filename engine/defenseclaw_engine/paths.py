@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 # Before a path: its last part is not followed.
 LINK_ITSELF = "link:"
 
+# No file system takes a longer path, and cutting there bounds the time that a glob can take.
+MAX_PATH = 4096
 _MAX_GLOB_MATCHES = 200
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 HAS_GLOB = re.compile(r"[*?\[]").search

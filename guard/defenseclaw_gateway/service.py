@@ -1,9 +1,11 @@
 """The gateway process, from taking its lock to a clean stop."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -55,7 +57,11 @@ def run(data_dir: DataDir, on_ready: Callable[[daemon.GatewayState], None]) -> N
         with suppress(FileNotFoundError):
             data_dir.gateway_state.replace(unclean)
         transaction.commit(data_dir, settle_port)
-        uvloop.run(Service(data_dir).serve(on_ready, unclean))
+        service = Service(data_dir)
+        # Neither a full collection nor a thread that judges a large frame may hold up other guards for long.
+        gc.freeze()
+        sys.setswitchinterval(0.0005)
+        uvloop.run(service.serve(on_ready, unclean))
 
 
 class Service:

@@ -17,7 +17,7 @@ from defenseclaw_guard.session.machine import Machine
 from defenseclaw_guard.session.state import TO_AGENT, TO_EDITOR
 
 # Past this much waiting for verdicts, the sender is made to wait too.
-_MAX_QUEUED_BYTES = 1 << 19
+_MAX_QUEUED_BYTES = 1 << 16
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 1.5
 

@@ -38,7 +38,7 @@ class Sandbox:
             return None
         if why := containment.why_unavailable():
             if terms.sandbox == "required":
-                raise DefenseClawError(f"the profile requires a sandbox, and {why}; install it, or set `sandbox: auto`")
+                raise DefenseClawError(f"profile '{terms.profile}' has `sandbox: required`, and {why}")
             return None
         return cls(data_dir, lock, terms)
 

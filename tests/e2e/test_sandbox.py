@@ -61,7 +61,7 @@ def test_without_a_sandbox_auto_says_so_and_required_refuses(operator, monkeypat
     assert "Sandbox: none: bubblewrap is not installed" in operator.setup(mode="action").details
     lock = read_lock(operator.data_dir.contract_lock("zed", "kiro"))
     assert Sandbox.under(Terms(sandbox="auto"), operator.data_dir, lock) is None
-    with pytest.raises(DefenseClawError, match="requires a sandbox"):
+    with pytest.raises(DefenseClawError, match="sandbox: required"):
         Sandbox.under(Terms(sandbox="required"), operator.data_dir, lock)
     operator.rig.profile(mode="action", sandbox="required")
     assert "requires a sandbox" in operator.problems()["zed/kiro"]

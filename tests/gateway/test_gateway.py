@@ -148,3 +148,10 @@ def test_metrics_count_verdicts(rig):
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     for name in "defenseclaw_evaluations_total", "defenseclaw_evaluation_seconds_count":
         assert sum(sample.value for sample in samples if sample.name == name) == 5
+
+
+def test_a_managed_gateway_refuses_a_rule_pack_that_others_can_write(rig):
+    (pack := rig.home / "pack.yaml").write_text("rules: []\n")
+    pack.chmod(0o666)
+    rig.configure(f"deployment_mode: managed_enterprise\nacp: {{profiles: {{team: {{rule_packs: [{pack}]}}}}}}\n")
+    assert "rule pack must be in root's custody" in rig.run("defenseclaw-gateway run", status=1).stderr

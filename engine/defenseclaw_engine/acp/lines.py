@@ -1,5 +1,7 @@
 """Cuts a byte stream into lines, with a bounded buffer."""
 
+import io
+
 from defenseclaw_engine.acp.frames import EDGE_BYTES, MAX_FRAME_BYTES
 
 
@@ -10,7 +12,7 @@ class Oversize(bytes):
 class LineSplitter:
     def __init__(self, limit: int = MAX_FRAME_BYTES) -> None:
         self._limit = limit
-        self._pieces: list[bytes] = []
+        self._partial = io.BytesIO()
         self._size = 0
 
     def feed(self, data: bytes) -> list[bytes]:
@@ -36,14 +38,14 @@ class LineSplitter:
         return self._size > self._limit + len(b"\n")
 
     def _keep(self, piece: bytes) -> None:
-        self._pieces.append(piece)
+        self._partial.write(piece)
         self._size += len(piece)
         if self._overflowed:
-            kept = b"".join(self._pieces)
-            self._pieces = [kept[:EDGE_BYTES], kept[EDGE_BYTES:][-EDGE_BYTES:]]
+            kept, self._partial = self._partial.getvalue(), io.BytesIO()
+            self._partial.writelines([kept[:EDGE_BYTES], kept[max(len(kept) - EDGE_BYTES, EDGE_BYTES) :]])
 
     def _take(self) -> bytes:
-        line = b"".join(self._pieces)
+        line = self._partial.getvalue()
         overflowed = self._overflowed
-        self._pieces, self._size = [], 0
+        self._partial, self._size = io.BytesIO(), 0
         return Oversize(line) if overflowed else line

@@ -122,7 +122,8 @@ def _binding_status(
         status.drifts.append(Drift("policy", config_error))
     else:
         status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
-    status.drifts += find_drift(lock, pinner)
+    named = {drift.problem for drift in status.drifts}
+    status.drifts += [drift for drift in find_drift(lock, pinner) if drift.problem not in named]
     status.coverage = coverage_of(data_dir, lock, profile)
     if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
         status.drifts.append(Drift("policy", f"the profile requires a sandbox, and there is {status.coverage.sandbox}"))

@@ -1,9 +1,12 @@
 """One generation of the configuration, with its rules loaded."""
 
+import os
 from pathlib import Path
 
 from defenseclaw_engine.config.models import Config, Profile
 from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.managed.custody import fault_on_path
 from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.wire.token import lasting_token
 
@@ -25,6 +28,10 @@ class Policy:
 
     def __init__(self, config: Config, built_in: RuleBook, data_dir: DataDir, generation: int = 1) -> None:
         self.config, self.built_in, self.generation = config, built_in, generation
+        for profile in config.acp.profiles.values() if config.is_managed else ():
+            for path in pack_paths(profile, data_dir):
+                if fault := fault_on_path(path, os.geteuid()):
+                    raise DefenseClawError(f"a managed rule pack must be in root's custody, and {fault}")
         self.key = lasting_token(data_dir.marker_key)
         self._books = {name: rules_for(profile, built_in, data_dir) for name, profile in config.acp.profiles.items()}
 

@@ -1,5 +1,6 @@
 """Numbered, sealed records: AES-256-GCM, then HMAC-SHA-256, with separate keys for each direction."""
 
+import io
 import struct
 
 from cryptography.exceptions import InvalidSignature, InvalidTag
@@ -43,28 +44,36 @@ class Sealer(_Direction):
 class Opener(_Direction):
     def __init__(self, keys: bytes) -> None:
         super().__init__(keys)
-        self._pieces: list[bytes] = []
-        self._size = 0
+        self._partial = io.BytesIO()
+        # The next record's MAC, and how many of its bytes that has seen.
+        self._next_mac, self._digested = self._mac.copy(), 0
         self._needed = _HEADER.size
 
     def feed(self, data: bytes) -> list[bytes]:
         """The plaintexts that `data` completes."""
-        if self._pieces:
-            self._pieces.append(data)
-            self._size += len(data)
-            if self._size < self._needed:
+        if self._partial.tell():
+            self._partial.write(data)
+            if self._partial.tell() < self._needed:
+                self._digest_partial()
                 return []
-            data, self._pieces = b"".join(self._pieces), []
+            data, self._partial = self._partial.getvalue(), io.BytesIO()
         plaintexts = []
         rest = memoryview(data)
         while rest:
             self._needed = self._record_size(rest)
             if len(rest) < self._needed:
-                self._pieces, self._size = [bytes(rest)], len(rest)
+                self._partial.write(rest)
                 break
             plaintexts.append(self._open(rest[: self._needed]))
             rest = rest[self._needed :]
         return plaintexts
+
+    def _digest_partial(self) -> None:
+        """As a large record arrives, so that opening it does not hold up other connections for long."""
+        if (end := min(self._partial.tell(), self._needed - _MAC_BYTES)) > self._digested:
+            with self._partial.getbuffer() as view:
+                self._next_mac.update(view[self._digested : end])
+            self._digested = end
 
     def _record_size(self, data: memoryview) -> int:
         if len(data) < _HEADER.size:
@@ -78,8 +87,9 @@ class Opener(_Direction):
 
     def _open(self, record: memoryview) -> bytes:
         self._number += 1
-        mac = self._mac.copy()
-        mac.update(record[:-_MAC_BYTES])
+        mac = self._next_mac
+        mac.update(record[self._digested : -_MAC_BYTES])
+        self._next_mac, self._digested = self._mac.copy(), 0
         try:
             mac.verify(bytes(record[-_MAC_BYTES:]))
             return self._cipher.decrypt(record[: _HEADER.size], record[_HEADER.size : -_MAC_BYTES], None)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from defenseclaw_engine.paths import absolute, normal
+from defenseclaw_engine.paths import MAX_PATH, absolute, normal
 from defenseclaw_engine.rules.models import Access
 from defenseclaw_engine.rules.shell import values
 from defenseclaw_engine.rules.shell.script import Call, Script, Touch
@@ -18,7 +18,6 @@ HANDLERS: dict[str, Handler] = {}
 
 _EVERYTHING_IN = re.compile(rf"(?:^|/)(?:{values.UNKNOWN}?\*+|\.\*|\*\.\*|\.\[!\.\]\*|\.\?\?\*)/?\Z")
 _ROOT_IF_EMPTY = re.compile(f"{values.UNSET}/+\\*?")
-_MAX_PATH = 4096
 
 
 def handles(programs: str) -> Callable[[Handler], Handler]:
@@ -57,7 +56,7 @@ class Shell(ABC):
         return printed if isinstance(printed, str) else values.UNKNOWN
 
     def path(self, word: str) -> str:
-        return absolute(values.without_origins(word[:_MAX_PATH]), self.cwd, self.place.home)
+        return absolute(values.without_origins(word[:MAX_PATH]), self.cwd, self.place.home)
 
     def touch(self, access: Access, word: str, call: Call) -> None:
         if not word or word == "-" or (self._only is not None and access not in self._only):

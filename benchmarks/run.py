@@ -1,0 +1,26 @@
+"""Every speed and memory figure, beside its goal, baseline or peer. Linux only; it takes about five minutes."""
+
+import argparse
+import os
+
+import console
+import credentials
+import events
+import ledger
+import peer
+import traffic
+from harness import rig
+
+from defenseclaw_engine.data_dir import DataDir
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--peer", help="the `agentguard` command of agentguard-mcp 0.2.0, in an environment of its own")
+peer.measure(parser.parse_args().peer)
+traffic.measure()
+with rig() as home:
+    events.fill(DataDir(home.data_dir))
+    events.measure(DataDir(home.data_dir))
+    console.measure(home)
+ledger.main()
+if os.geteuid() == 0:
+    credentials.main()

@@ -1,0 +1,75 @@
+"""A coverage-guided pass over the parsers. It needs `pip install atheris`. Commands are only ever judged as text.
+
+python -m tests.fuzz.targets frames|channel|filter|shell -max_total_time=60 -close_fd_mask=1
+"""
+
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["defenseclaw_engine", "defenseclaw_guard"]):
+    from defenseclaw_engine.events.filter import FilterError, parse_filter
+    from defenseclaw_engine.rules.book import RuleBook
+    from defenseclaw_engine.wire.records import ChannelError, Opener, Sealer
+    from tests.support import frames
+    from tests.support.bench import Bench
+
+CASES = Path(__file__).parents[2] / "benchmarks/cases/destructive_commands.jsonl"
+
+
+def relay(*lines):
+    bench = Bench(RULES, FOLDER).open().begin_turn()
+    for line in lines:
+        bench.machine.receive("agent_to_client", line + b"\n")
+        assert not any(b"<class '" in text and b'  File "' in text for text in bench.machine.out.stderr)
+        while bench.machine.out.questions:
+            bench.machine.verdict(bench.judge.judge(bench.machine.out.questions.pop(0)))
+    assert not any(b"internal error" in line for lines in bench.machine.out.frames.values() for line in lines)
+
+
+def fuzz_frames(data):
+    relay(*data.split(b"\n"))
+
+
+def fuzz_shell(data):
+    relay(json.dumps(frames.may_run(1, data.decode(errors="replace"))).encode())
+
+
+def fuzz_filter(data):
+    with suppress(FilterError):
+        parse_filter(data.decode(errors="replace"))
+
+
+def fuzz_channel(data):
+    sealer, opener, size = Sealer(b"k" * 64), Opener(b"k" * 64), max(data[:1] or [1]) or 1
+    stream = b"".join(piece for record in data.split(b",") for piece in sealer.seal(record))
+    opened = [record for at in range(0, len(stream), size) for record in opener.feed(stream[at : at + size])]
+    assert opened == data.split(b",")
+    with suppress(ChannelError):
+        assert opener.feed(data) == []
+
+
+def seeds(name):
+    if name == "shell":
+        return [json.loads(line)["text"] for line in CASES.read_text().splitlines()]
+    if name == "frames":
+        sent = [frames.chunk("a b"), frames.may_run(1, "ls"), frames.result("turn-s1", stopReason="end_turn")]
+        sent += [frames.request(2, "fs/write_text_file", path="a", content="b")]
+        return [*map(json.dumps, sent), json.dumps(frames.update("tool_call", toolCallId="c", status="completed"))]
+    return ['agent:kiro,gemini -rule:SEC-* severity:>=high since:2h until:2026-01-01 "two words"']
+
+
+if __name__ == "__main__":
+    name = sys.argv.pop(1)
+    with tempfile.TemporaryDirectory() as folder:
+        FOLDER, corpus = Path(folder, "project"), Path(folder, "corpus")
+        FOLDER.mkdir(), corpus.mkdir()
+        RULES = RuleBook.built_in(Path(folder))
+        for number, seed in enumerate(seeds(name)):
+            (corpus / str(number)).write_text(seed)
+        atheris.Setup([*sys.argv, str(corpus)], globals()[f"fuzz_{name}"])
+        atheris.Fuzz()
