@@ -77,3 +77,11 @@ def file_lock(path: Path, seconds: float) -> "BaseFileLock":
     from filelock import FileLock
 
     return FileLock(path, timeout=seconds, mode=PRIVATE, poll_interval=0.01)
+
+
+def text_or_nothing(path: Path) -> str:
+    """For files that only give hints. A pipe or a device is never opened."""
+    try:
+        return path.read_text(errors="replace").replace("\0", "") if path.is_file() else ""
+    except OSError:
+        return ""

@@ -28,3 +28,5 @@ FINGERPRINT = "fingerprint:"
 SCHEMA_VERSION = "schema-v1.21.0"
 SCHEMA_SHA256 = "caf62ff962ada396878372ced11efb2c6764e59d90919a38583c319948931a42"
 PROTOCOL_VERSION = 1
+
+POSTGRES_SCHEMES = ("postgres://", "postgresql://")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from defenseclaw_engine.files import text_or_nothing
 from defenseclaw_engine.wire.messages import Place
 
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders")
@@ -23,7 +24,7 @@ def find_place(folders: Iterable[str], *, agent_state: Iterable[str] = (), guard
         if root and not home.is_relative_to(root):
             git = _common_git_folder(root)
             workspace += [root, *_worktrees(git)]
-            remotes += [_URL_USER.sub("", url) for url in _REMOTE.findall(_text(git / "config"))]
+            remotes += [_URL_USER.sub("", url) for url in _REMOTE.findall(text_or_nothing(git / "config"))]
     return Place(
         cwd=_plain(named[0]),
         home=_plain(home),
@@ -37,22 +38,15 @@ def find_place(folders: Iterable[str], *, agent_state: Iterable[str] = (), guard
 
 def _common_git_folder(root: Path) -> Path:
     git = root / ".git"
-    if pointer := _text(git).removeprefix("gitdir:").strip():
+    if pointer := text_or_nothing(git).removeprefix("gitdir:").strip():
         git = root / pointer
-    return Path(os.path.realpath(git / _text(git / "commondir").strip()))
+    return Path(os.path.realpath(git / text_or_nothing(git / "commondir").strip()))
 
 
 def _worktrees(git: Path) -> list[Path]:
     # Each side must point at the other: an agent can write in `.git`, and could otherwise widen its workspace.
-    linked = [Path(_text(pointer).strip()).parent for pointer in git.glob("worktrees/*/gitdir")]
+    linked = [Path(text_or_nothing(pointer).strip()).parent for pointer in git.glob("worktrees/*/gitdir")]
     return [tree for tree in (git.parent, *linked) if tree.is_absolute() and _common_git_folder(tree) == git]
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace").replace("\0", "") if path.is_file() else ""
-    except OSError:
-        return ""
 
 
 def _real(paths: Iterable[str | Path]) -> tuple[str, ...]:

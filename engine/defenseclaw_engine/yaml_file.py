@@ -77,6 +77,8 @@ class YamlFile:
             elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
                 node = node.value[step]
                 line = node.start_mark.line + 1
+            elif node is None:
+                names.append(str(step))
         return self._fault(line, f"{'.'.join(names)}: {message}" if names else message)
 
     def _fault(self, line: int, message: str) -> DefenseClawError:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from defenseclaw_engine.files import text_or_nothing
+
 _MAX_SCRIPT_BYTES = 1 << 16
 _MAX_WRAPPERS = 4
 # pip and uv start a script this way when the interpreter's path is long or has a space.
@@ -104,12 +106,12 @@ def _add_python_code(code: Code, script: Path, python: Path, modules: set[str]) 
             code.roots += [path for path in (folder / module, folder / f"{module}.py") if path.is_dir() or path.suffix]
     # The rest of the distribution that installed this script.
     for record in (record for site in sites for record in site.glob("*.dist-info/RECORD")):
-        if f"/{script.name} =" not in "/" + _text(record.with_name("entry_points.txt")).replace("\n", "\n/"):
+        if f"/{script.name} =" not in "/" + text_or_nothing(record.with_name("entry_points.txt")).replace("\n", "\n/"):
             continue
         site = record.parent.parent
-        for name in {row[0].partition("/")[0] for row in csv.reader(_text(record).splitlines()) if row}:
+        for name in {row[0].partition("/")[0] for row in csv.reader(text_or_nothing(record).splitlines()) if row}:
             if name.endswith(".pth"):
-                code.editable += [line for line in _text(site / name).splitlines() if line.startswith("/")]
+                code.editable += [line for line in text_or_nothing(site / name).splitlines() if line.startswith("/")]
             if name not in ("..", "__pycache__") and not name.endswith(".dist-info"):
                 code.roots.append(site / name)
 
@@ -125,9 +127,3 @@ def _programs_run_by(text: str, script: Path) -> Iterator[Path]:
                     is_code = os.access(path, os.X_OK) or path.suffix in (".js", ".mjs", ".cjs", ".py", ".jar")
                     if path.is_absolute() and is_code and path.is_file() and not _RUNTIMES.match(path.name):
                         yield path
-
-
-def _text(path: Path) -> str:
-    with suppress(OSError):
-        return path.read_text(errors="replace")
-    return ""

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import PRIVATE, file_lock
+from defenseclaw_engine.vocabulary import POSTGRES_SCHEMES
 
 Result = TypeVar("Result")
 # Runs one statement with `?` placeholders, and returns its rows.
@@ -25,7 +26,7 @@ class LedgerUnavailable(DefenseClawError):
 
 
 def is_postgres(location: str) -> bool:
-    return location.startswith(("postgres://", "postgresql://"))
+    return location.startswith(POSTGRES_SCHEMES)
 
 
 class Database:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from defenseclaw_engine.acp.methods import SURFACES
-from defenseclaw_engine.vocabulary import FailMode, Mode, ToolKind
+from defenseclaw_engine.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, ToolKind
 from defenseclaw_engine.yaml_file import Section, fault_at
 
 CONFIG_VERSION = 8
@@ -28,7 +28,7 @@ def _not_misspelled(method: str) -> str:
 
 
 def _postgres_url(url: str) -> str:
-    if not url.startswith(("postgres://", "postgresql://")):
+    if not url.startswith(POSTGRES_SCHEMES):
         raise ValueError("should start with postgresql://; leave it out to keep the ledger in the data folder")
     return url
 
