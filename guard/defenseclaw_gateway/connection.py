@@ -30,6 +30,7 @@ class Connection(asyncio.Protocol):
         self._authority = authority
         self._loop = asyncio.get_running_loop()
         self._opening = b""
+        self._is_backed_up = False
         self._credential: Credential | None = None
         self._handshake: handshake.GatewayHandshake | None = None
         self._sealer: Sealer | None = None
@@ -50,12 +51,22 @@ class Connection(asyncio.Protocol):
             self._authority.ledger_threads.submit(abandon)
 
     def pause_writing(self) -> None:
+        self._is_backed_up = True
         self._transport.pause_reading()
 
     def resume_writing(self) -> None:
-        self._transport.resume_reading()
+        self._is_backed_up = False
+        self._read_on()
+
+    def _read_on(self) -> None:
+        if not (self._is_backed_up or self._transport.is_closing()):
+            self._transport.resume_reading()
 
     def data_received(self, data: bytes) -> None:
+        if len(data) > _INLINE_BYTES:
+            # The event loop would otherwise read megabytes from this guard before it turns to the others.
+            self._transport.pause_reading()
+            self._loop.call_soon(self._read_on)
         try:
             if self._opener is None:
                 data = self._shake_hands(data)
