@@ -1,6 +1,7 @@
 """The console's shell: its pages, and the watchers that keep them current."""
 
 import asyncio
+import gc
 import importlib
 import threading
 from contextlib import suppress
@@ -136,6 +137,9 @@ class Console(App[None]):
     async def _watch_files(self) -> None:
         await self._take_snapshot()
         from defenseclaw_engine.snapshot import files_behind
+
+        # With everything loaded, a full collection would take long enough to delay a key press.
+        gc.freeze()
 
         with suppress(OSError):
             async for _ in changes(lambda: files_behind(self.data_dir, self.snapshot), self._stop_watching):

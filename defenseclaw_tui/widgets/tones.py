@@ -1,7 +1,7 @@
 """Text for widgets. A symbol goes with every colour, so that colour is never the only signal."""
 
+import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Literal
 
 from rich.cells import set_cell_size
@@ -46,7 +46,7 @@ def mark_of(event: Event) -> tuple[str, Tone]:
 
 
 def homely(text: str) -> str:
-    return text.replace(f"{Path.home()}/", "~/")
+    return text.replace(os.path.expanduser("~/"), "~/")
 
 
 def plain(text: object, tone: Tone = "plain", *, limit: int = 2000, lines: bool = False) -> Content:
