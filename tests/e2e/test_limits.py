@@ -1,12 +1,24 @@
 """Input past a stated limit gets its documented answer, with memory and processor time capped."""
 
 import json
+import os
+import socket
+import struct
+from contextlib import suppress
 
 import pytest
 
+from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.events.reader import EventReader
+from defenseclaw_engine.events.writer import EventWriter
+from defenseclaw_engine.paths import real_paths
+from defenseclaw_engine.wire.lock import read_lock
+from defenseclaw_engine.wire.records import MAX_RECORD_BYTES, ChannelError, Opener
+from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_guard.session.conversation import MAX_SESSIONS
 from defenseclaw_guard.session.tool_calls import MAX_OPEN_CALLS
 from tests.support import frames
+from tests.support.history import typical
 
 CAPPED = f"prlimit --data={1 << 30} --cpu=20"
 
@@ -60,3 +72,53 @@ def test_the_limits_of_sessions_and_open_tool_calls(bench):
     bench.agent(*(frames.update("plan", f"other-{n}", entries=[]) for n in range(MAX_SESSIONS + 10)))
     assert len(bench.talk.sessions) == MAX_SESSIONS
     assert "s1" in bench.talk.sessions
+
+
+def test_a_channel_record_past_the_limit_is_refused_by_its_header():
+    with pytest.raises(ChannelError, match="size limit"):
+        Opener(b"k" * 64).feed(struct.pack(">IQ", MAX_RECORD_BYTES + 1, 0))
+
+
+def test_a_lock_past_the_limit(home):
+    (lock := home / "lock.json").touch(0o600)
+    os.truncate(lock, 1 << 34)
+    with pytest.raises(DefenseClawError, match="64 MiB"):
+        read_lock(lock)
+
+
+def test_a_glob_resolves_to_a_bounded_number_of_files(home):
+    for n in range(250):
+        (home / f"{n}.txt").touch()
+    assert len(real_paths(f"{home}/*.txt")) == 1 + 200
+
+
+def test_an_endless_word_is_not_held_back(bench):
+    assert frames.text_of(bench.agent(frames.chunk("x" * 4000))[0]) == ""
+    assert frames.text_of(bench.agent(frames.chunk("x" * 1000))[0]) == "x" * 5000
+
+
+def test_an_event_cuts_long_names_and_evidence(rig):
+    link = rig.guarded().begin_turn()
+    link.agent.send(frames.request("i" * 9000, "terminal/create", command="git reset --hard " + "b" * 9000))
+    link.editor.recv()
+    assert rig.events(raw_action="confirm")
+    assert max(len(str(value)) for record in rig.records() for value in record["body"].values()) < 300
+
+
+def test_a_connection_that_never_shakes_hands_is_closed(rig):
+    rig.run("defenseclaw-gateway start")
+    with socket.create_connection(("127.0.0.1", rig.port), timeout=40) as silent, suppress(ConnectionResetError):
+        assert silent.recv(1) == b""
+
+
+async def test_events_past_the_backlog_are_counted_as_lost(home):
+    (blocker := home / "events").touch()
+    recorder = Recorder(EventWriter(store := blocker / "events.db"), lambda: None)
+    for event in typical(50_007):
+        event.surface = "tool"
+        recorder.add(event)
+    blocker.unlink()
+    recorder.flush()
+    reader = EventReader(store)
+    *_, last = stored = list(reader.between(0, reader.id_range().stop))
+    assert (len(stored), last.event.reason[:18]) == (50_001, "7 events were lost")
