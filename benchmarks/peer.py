@@ -7,9 +7,10 @@ import sys
 import time
 
 from harness import report, rig
-from traffic import SOURCE, line
+from traffic import SOURCE
 
 from tests.support import frames
+from tests.support.frames import line
 from tests.support.rig import End
 
 # The reply's size, the reads in each of five rounds, and how many times faster we mean to be.

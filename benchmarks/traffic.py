@@ -1,6 +1,5 @@
 """Streaming, launch, memory and fairness: action mode, the full rule pack, events on."""
 
-import json
 import multiprocessing
 import statistics
 import sysconfig
@@ -12,13 +11,10 @@ from pathlib import Path
 from harness import percentile, report, rig
 
 from tests.support import frames
+from tests.support.frames import line
 from tests.support.rig import Link, Rig
 
 SOURCE = "".join(file.read_text(errors="replace") for file in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))
-
-
-def line(message: object) -> bytes:
-    return json.dumps(message).encode() + b"\n"
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -8,7 +8,6 @@ import asyncio
 import os
 import re
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 from textual.pilot import Pilot
 
 from defenseclaw_engine import daemon
+from defenseclaw_engine.config.port import free_port
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inventory import Selector
@@ -72,8 +72,7 @@ async def tour(stage: Stage, args: argparse.Namespace) -> None:
     if os.geteuid() == 0:
         machine = DataDir(stage.home / "machine")
         machine.create()
-        with socket.create_server(("127.0.0.1", 0)) as unused:
-            machine.config.write_text(MANAGED.format(port=unused.getsockname()[1]))
+        machine.config.write_text(MANAGED.format(port=free_port()))
         daemon.start(machine)
         for agent_id in "kiro", "gemini":
             enrollment.enroll(machine, Selector(0, 0, str(stage.home), "zed", agent_id, "team"))

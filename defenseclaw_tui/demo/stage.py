@@ -4,7 +4,6 @@ import itertools
 import os
 import shlex
 import signal
-import socket
 import sys
 import tempfile
 import threading
@@ -17,6 +16,7 @@ from unittest.mock import patch
 from defenseclaw_engine import daemon
 from defenseclaw_engine.bindings.apply import apply
 from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
+from defenseclaw_engine.config.port import free_port
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.errors import DefenseClawError
@@ -92,8 +92,7 @@ class Stage:
             script.chmod(0o755)
         (settings := EDITORS["zed"].settings_path()).parent.mkdir(parents=True)
         settings.write_text(_ZED_SETTINGS)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.data_dir.config.write_text(_CONFIG.format(port=probe.getsockname()[1]))
+        self.data_dir.config.write_text(_CONFIG.format(port=free_port()))
         apply(self.data_dir, lambda draft: [plan_setup(draft, request) for request in _BINDINGS])
         daemon.start(self.data_dir)
 

@@ -11,6 +11,7 @@ from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.managed.inventory import delivered_tokens
 
 Remedy = Literal["adopt", "set up", "repin", "promote", "start gateway", "complete enrollment", "read"]
 
@@ -101,8 +102,7 @@ def take_snapshot(data_dir: DataDir) -> Snapshot:
     except DefenseClawError:
         config = Config()
     used = {binding.lock.token_file for binding in status.bindings if binding.lock}
-    waiting = (path for path in sorted(data_dir.acp.glob("*-*-*.token")) if str(path) not in used)
-    offers = [Offer(path.name.split("-")[0], path.name.split("-")[1], path) for path in waiting]
+    offers = [Offer(client, agent, path) for client, agent, path in delivered_tokens(data_dir) if str(path) not in used]
     return Snapshot(status, detect(), config, offers)
 
 

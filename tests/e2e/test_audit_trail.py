@@ -78,7 +78,9 @@ def test_a_store_that_cannot_be_written_fails_closed_and_recovers(rig):
     resource.prlimit(rig.gateway_pid(), resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
     blocked(link, 1)
     link.editor.send(f.prompt(2, "Hello."))
-    assert "cannot write the event store" in f.text_of(link.editor.until_reply(2))
+    notice = f.text_of(link.editor.until_reply(2))
+    assert "cannot write the event store" in notice
+    assert "Nothing passes unrecorded" in notice
     assert link.agent.is_silent()
     resource.prlimit(rig.gateway_pid(), resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     wait_for(lambda: rig.events(raw_action="block"))

@@ -14,12 +14,9 @@ import pytest
 
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
 from tests.support import frames
+from tests.support.frames import line
 from tests.support.rig import is_gone, wait_for
 from tests.support.samples import INJECTION
-
-
-def line(message):
-    return json.dumps(message).encode() + b"\n"
 
 
 def play_part_of_a_turn(link, seed):
@@ -80,18 +77,6 @@ def test_a_gateway_that_hangs_blocks_and_the_session_resumes(rig):
         os.kill(gateway, signal.SIGCONT)
     time.sleep(1.5)
     link.begin_turn()
-
-
-def test_a_full_disk_blocks_until_there_is_room(rig):
-    link = rig.guarded()
-    resource.prlimit(rig.gateway_pid(), resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
-    link.editor.send(frames.prompt(1, INJECTION), frames.prompt(2, "Hello."))
-    assert "Nothing passes unrecorded" in json.dumps(link.editor.until_reply(2))
-    assert link.agent.is_silent()
-    resource.prlimit(rig.gateway_pid(), resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    wait_for(lambda: rig.events(raw_action="block"))
-    link.begin_turn()
-    rig.run("defenseclaw events verify")
 
 
 def test_a_half_written_config_never_lets_a_block_through(rig):

@@ -56,7 +56,7 @@ class Bench:
         return self._send(TO_EDITOR, sent)
 
     def _send(self, direction, sent):
-        lines = (frame if isinstance(frame, bytes) else json.dumps(frame).encode() + b"\n" for frame in sent)
+        lines = (frame if isinstance(frame, bytes) else frames.line(frame) for frame in sent)
         self.machine.receive(direction, b"".join(lines))
         return self.settle()
 

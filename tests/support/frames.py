@@ -1,5 +1,7 @@
 """Builders and readers for ACP frames."""
 
+import json
+
 OPTIONS = [
     {"optionId": "yes", "name": "Allow", "kind": "allow_once"},
     {"optionId": "ever", "name": "Always", "kind": "allow_always"},
@@ -53,3 +55,7 @@ def answer(asked, kind):
 def text_of(frames):
     updates = (frame["params"]["update"] for frame in frames if frame.get("method") == "session/update")
     return "".join(u["content"]["text"] for u in updates if u["sessionUpdate"].endswith("_chunk"))
+
+
+def line(message):
+    return json.dumps(message).encode() + b"\n"

@@ -16,6 +16,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from defenseclaw_engine.config.port import free_port
 from defenseclaw_engine.editors.jsonc import Document
 from tests.support import frames
 
@@ -35,11 +36,6 @@ def wait_for(condition, seconds=10):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def is_gone(pid):
@@ -62,7 +58,7 @@ class End:
             view = view[os.write(self.write_fd, view) :]
 
     def send(self, *messages):
-        self.write(b"".join(json.dumps(message).encode() + b"\n" for message in messages))
+        self.write(b"".join(map(frames.line, messages)))
 
     def line(self, timeout=20):
         searched = 0

@@ -10,6 +10,7 @@ import pytest
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.managed import checks, enrollment
+from defenseclaw_engine.managed.inventory import Selector
 from defenseclaw_tui.app import Console
 from tests.support import frames
 from tests.support.console import console, screen_text, step, until
@@ -173,3 +174,11 @@ async def test_read_only_has_no_action_that_writes(rig, operator):
         assert "Adopt" not in screen_text(pilot.app)
         await asyncio.sleep(0.3)
     assert operator.files() == before
+
+
+async def test_a_delivered_credential_is_offered_to_its_user(rig):
+    token_file = Selector(0, 0, str(rig.home), "zed", "kiro", "team").token_file
+    token_file.parent.mkdir(mode=0o700)
+    token_file.touch(0o600)
+    async with console(rig) as pilot:
+        await until(pilot, "You are enrolled for zed/kiro")

@@ -15,6 +15,10 @@ def settle_port(draft: Draft) -> int:
     try:
         socket.create_server(("127.0.0.1", gateway.api_port)).close()
     except OSError:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            return set_values(draft, {("gateway", "api_port"): probe.getsockname()[1]}).gateway.api_port
+        return set_values(draft, {("gateway", "api_port"): free_port()}).gateway.api_port
     return gateway.api_port
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])

@@ -47,33 +47,18 @@ def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check
     if checks[-1].problem:
         return checks
     checks.append(_check("The credential inventory is valid", lambda: read_inventory(machine)))
-    if selector:
-        checks.append(
-            _check(
-                "Central policy names this pair",
-                lambda: enrollment.require_admitted(enrollment.machine_config(machine), selector),
-            )
-        )
-        return [
-            *checks,
-            *_advice(machine),
-            _check(
-                "Users can take upgrades of the guard",
-                lambda: guard_fault(Pinner(machine).pin(own_guard())),
-                is_advice=True,
-            ),
-        ]
-    return checks + _advice(machine)
-
-
-def _advice(machine: DataDir) -> list[Check]:
-    return [
-        Check(
-            "The gateway is running",
-            "" if daemon.state(machine) else "it is not; users need it to complete their half",
-            is_advice=True,
-        )
-    ]
+    stopped = "" if daemon.state(machine) else "it is not; users need it to complete their half"
+    gateway = Check("The gateway is running", stopped, is_advice=True)
+    if selector is None:
+        return [*checks, gateway]
+    admitted = _check(
+        "Central policy names this pair",
+        lambda: enrollment.require_admitted(enrollment.machine_config(machine), selector),
+    )
+    upgrades = _check(
+        "Users can take upgrades of the guard", lambda: guard_fault(Pinner(machine).pin(own_guard())), is_advice=True
+    )
+    return [*checks, admitted, gateway, upgrades]
 
 
 def sudo_command(verb: str, machine: DataDir, user: str, client: str, agent: str, profile: str) -> str:

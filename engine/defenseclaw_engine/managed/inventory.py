@@ -101,3 +101,12 @@ def read_inventory(data_dir: DataDir) -> list[Record]:
     except (InvalidInventory, OSError) as error:
         raise InvalidInventory(f"the credential inventory is closed: {error}; repair or remove that") from None
     return records
+
+
+def delivered_tokens(user_data_dir: DataDir) -> list[tuple[str, str, Path]]:
+    """The client, agent and path of each file that `Selector.token_file` names."""
+    found = []
+    for path in sorted(user_data_dir.acp.glob("*-*-*.token")):
+        client, agent, *_ = path.name.split("-")
+        found.append((client, agent, path))
+    return found
