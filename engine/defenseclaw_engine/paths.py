@@ -1,9 +1,11 @@
 """How a path is spelled, and where it really leads."""
 
+import functools
 import glob
 import itertools
 import os
 import re
+from collections.abc import Sized
 from urllib.parse import unquote, urlsplit
 
 # Before a path: its last part is not followed.
@@ -11,7 +13,7 @@ LINK_ITSELF = "link:"
 
 # No file system takes a longer path, and cutting there bounds the time that a glob can take.
 MAX_PATH = 4096
-_MAX_GLOB_MATCHES = 200
+MAX_GLOB_MATCHES = 10_000
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 HAS_GLOB = re.compile(r"[*?\[]").search
 
@@ -40,22 +42,35 @@ def normal(path: str) -> str:
     return "/" + os.path.normpath(path).lstrip("/")
 
 
+def shortened(path: str) -> str:
+    """Rules go by where a path starts and by its last names, so it is the middle that is left out."""
+    return path if len(path) <= MAX_PATH else path[: MAX_PATH // 2] + path[-MAX_PATH // 2 :]
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def real_paths(spelling: str) -> list[str]:
-    """Follow symlinks. The path itself comes first, then what it matches as a glob."""
+    """Follow symlinks. The path itself comes first, then what it matches as a glob, up to one past the limit."""
     path = spelling.removeprefix(LINK_ITSELF)
-    resolve = os.path.realpath if path == spelling else _real_but_for_its_name
+    if "\0" in path:
+        # No file can have this name, though a C program would stop reading it at the zero byte.
+        return real_paths(spelling.partition("\0")[0])
+    real_folder = functools.cache(os.path.realpath) if HAS_GLOB(path) else os.path.realpath
+
+    def resolve(match: str) -> str:
+        folder, name = os.path.split(match)
+        real = normal(os.path.join(real_folder(folder), name))
+        return os.path.realpath(real) if path == spelling and os.path.islink(real) else real
+
     try:
-        matches = list(itertools.islice(glob.iglob(path), _MAX_GLOB_MATCHES)) if HAS_GLOB(path) else []
+        matches = list(itertools.islice(glob.iglob(path), MAX_GLOB_MATCHES + 1)) if HAS_GLOB(path) else []
         return [resolve(match) for match in (path, *matches)]
     except (ValueError, OSError, RecursionError):
-        # No file can have this name, though a C program would stop reading it at a zero byte.
-        return [normal(path.partition("\0")[0])]
+        return [normal(path)]
 
 
-def _real_but_for_its_name(path: str) -> str:
-    folder, name = os.path.split(path)
-    return normal(os.path.join(os.path.realpath(folder), name))
+def has_more_matches(paths: Sized) -> bool:
+    """Whether this result of `real_paths` stopped short."""
+    return len(paths) > 1 + MAX_GLOB_MATCHES

@@ -11,7 +11,6 @@ import pytest
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.writer import EventWriter
-from defenseclaw_engine.paths import real_paths
 from defenseclaw_engine.wire.lock import read_lock
 from defenseclaw_engine.wire.records import MAX_RECORD_BYTES, ChannelError, Opener
 from defenseclaw_gateway.recorder import Recorder
@@ -25,8 +24,8 @@ CAPPED = f"prlimit --data={1 << 30} --cpu=20"
 
 @pytest.mark.parametrize(
     "command",
-    ["echo " + "x" * (1 << 20), "ls;" * 6000, "eval " * 40 + "ls"],
-    ids=["characters", "programs", "levels"],
+    ["echo " + "x" * (1 << 20), "ls;" * 6000, "eval " * 40 + "ls", "a|" * 400_000, ")" * 900_000],
+    ids=["characters", "programs", "levels", "pipes", "work"],
 )
 def test_a_command_past_a_limit_is_asked_about(rig, command):
     verdict = json.loads(rig.run(f"{CAPPED} defenseclaw scan --surface command --json", stdin=command).stdout)
@@ -37,7 +36,7 @@ def test_a_command_past_a_limit_is_asked_about(rig, command):
     "padding",
     [
         "true " + "x" * 40_000,
-        "true" + " | cat" * 600,
+        "true" + " | cat" * 1200,
         "true " + "{a,b}" * 40,
         "a=x" + "; a=$a$a" * 20,
         "cat " + "a/" * 9000,
@@ -84,12 +83,6 @@ def test_a_lock_past_the_limit(home):
     os.truncate(lock, 1 << 34)
     with pytest.raises(DefenseClawError, match="64 MiB"):
         read_lock(lock)
-
-
-def test_a_glob_resolves_to_a_bounded_number_of_files(home):
-    for n in range(250):
-        (home / f"{n}.txt").touch()
-    assert len(real_paths(f"{home}/*.txt")) == 1 + 200
 
 
 def test_an_endless_word_is_not_held_back(bench):

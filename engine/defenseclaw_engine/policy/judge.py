@@ -9,13 +9,14 @@ from typing import NamedTuple
 from defenseclaw_engine.acp.frames import from_utf8, to_utf8
 from defenseclaw_engine.acp.methods import METHOD_OF_TOOL_KIND
 from defenseclaw_engine.config.models import Profile, RuleException
+from defenseclaw_engine.paths import has_more_matches
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
 from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import InjectionRule, SecretRule
 from defenseclaw_engine.rules.shell import analyse
 from defenseclaw_engine.rules.shell.grants import grant_of
-from defenseclaw_engine.rules.shell.script import Touch
+from defenseclaw_engine.rules.shell.script import Call, Script, Touch, too_complex
 from defenseclaw_engine.rules.shell.values import shown
 from defenseclaw_engine.rules.zones import Zones
 from defenseclaw_engine.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
@@ -80,11 +81,7 @@ class Judge:
             script = analyse(from_utf8(command), from_utf8(acts.cwd), acts.place)
             touches += script.touches
             if question.surface == "permission":
-                verdict.steps += [
-                    Step(call.source[:4096].encode(errors="replace").decode(), grant_of(call))
-                    for call in script.calls
-                    if call.spelled
-                ]
+                verdict.steps += _steps(script, from_utf8(command))
             findings += [
                 found for call in script.calls for found in self.rules.commands.findings(call, tainted=question.tainted)
             ]
@@ -95,6 +92,8 @@ class Judge:
         for touch in touches:
             real_paths = list(map(from_utf8, acts.real_paths[touch.spelling]))
             findings += self.rules.paths.findings(touch, real_paths, zones)
+            if has_more_matches(real_paths):
+                findings += self.rules.commands.findings(too_complex(touch.source or touch.path), tainted=False)
         for finding in findings:
             rank = SEVERITY_RANK[finding.rule.severity]
             action: Action = "block" if rank >= self._block_at else "confirm" if rank >= self._confirm_at else "alert"
@@ -161,6 +160,14 @@ class Judge:
         exceptions = self._profile.exceptions
         alias = fingerprint(finding.target, self._key) if exceptions and isinstance(finding.rule, SecretRule) else ""
         return any(_covers(exception, finding._replace(source=alias or finding.source)) for exception in exceptions)
+
+
+def _steps(script: Script, line: str) -> list[Step]:
+    calls = [call for call in script.calls if call.spelled]
+    if script.is_too_complex or script.is_unparsed or not calls:
+        calls.append(Call("", [], line, exact_text=line))
+    steps = dict.fromkeys((call.source, grant_of(call)) for call in calls)
+    return [Step(source.encode(errors="replace").decode(), grant) for source, grant in steps]
 
 
 def _covers(exception: RuleException, finding: Finding) -> bool:

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from defenseclaw_engine.acp.frames import to_utf8
 from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import CommandRule
+from defenseclaw_engine.rules.shell.rehearsals import is_rehearsal, is_taken_back
 from defenseclaw_engine.rules.shell.script import Call
 from defenseclaw_engine.rules.text import compiled
 
 # Inside one argument, so that a quoted sentence can never pass for separate words and flags.
 _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
-_REHEARSALS = frozenset(
-    {"--help", "--dry-run", "--dryrun", "--dry-run=client", "--dry-run=server", "-WhatIf", "--what-if"}
-)
 
 
 class CommandRules:
@@ -27,20 +25,33 @@ class CommandRules:
                 self._by_fact[rule.fact].append(rule)
 
     def findings(self, call: Call, *, tainted: bool) -> Iterator[Finding]:
-        rules = self._by_program.get(call.program, []) + [r for fact in call.facts for r in self._by_fact.get(fact, ())]
-        if not rules or not (call.facts or _REHEARSALS.isdisjoint(call.args)):
+        rules = self._by_program.get(call.program, []) + [
+            r for fact in sorted(call.facts) for r in self._by_fact.get(fact, ())
+        ]
+        if not rules or (not call.facts and is_rehearsal(call)):
             return
-        # A space on both sides of every word, so that ` push ` finds exactly that word.
-        words = to_utf8(f" {' '.join([arg.translate(_INNER_SPACE) for arg in call.args])} ")
+        words = _joined(call.args)
         for rule in rules:
             if (rule.fact and rule.fact not in call.facts) or (rule.only_when_tainted and not tainted):
                 continue
             if not all(compiled(pattern).search(words) for pattern in rule.args):
                 continue
-            if any(compiled(pattern).search(words) for pattern in rule.unless):
+            if rule.unless and _is_excused(rule, call):
                 continue
             if rule.input:
                 text = to_utf8("\n".join([*call.args, call.input]))
                 if not any(compiled(pattern).search(text) for pattern in rule.input):
                     continue
             yield Finding(rule, call.source)
+
+
+def _joined(args: list[str]) -> bytes:
+    """A space on both sides of every word, so that ` push ` finds exactly that word."""
+    return to_utf8(f" {' '.join([arg.translate(_INNER_SPACE) for arg in args])} ")
+
+
+def _is_excused(rule: CommandRule, call: Call) -> bool:
+    """After `--`, a word that looks like an option is a file's name, and excuses nothing."""
+    end = call.args.index("--") + 1 if "--" in call.args else len(call.args)
+    words = _joined(call.args[:end] + [f"./{arg}" if arg[:1] == "-" else arg for arg in call.args[end:]])
+    return any(compiled(pattern).search(words) for pattern in rule.unless) and not is_taken_back(call)

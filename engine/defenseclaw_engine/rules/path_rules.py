@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from defenseclaw_engine.paths import MAX_PATH, normal
+from defenseclaw_engine.paths import normal, shortened
 from defenseclaw_engine.rules.finding import Finding
 from defenseclaw_engine.rules.models import PathRule
 from defenseclaw_engine.rules.shell.script import Touch
@@ -22,9 +22,9 @@ class PathRules:
 
     def findings(self, touch: Touch, real_paths: list[str], zones: Zones) -> Iterator[Finding]:
         """A name counts as spelled and as resolved: `~/.ssh` may be a link, and a link may lead into it."""
-        spelled = zones.name(normal(touch.path)[:MAX_PATH])
+        spelled = zones.name(shortened(normal(touch.path)))
         for real in real_paths:
-            name = zones.name(real[:MAX_PATH])
+            name = zones.name(shortened(real))
             names = (name,) if name == spelled else (name, spelled)
             zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
             if name != spelled and zones.is_denied(spelled):

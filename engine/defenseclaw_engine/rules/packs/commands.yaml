@@ -58,8 +58,8 @@ rules:
     reason: This deletes untracked files, which git has no copy of.
     programs: git
     args: '^ clean '
-    unless: ' -[a-zA-Z]*[ni][a-zA-Z]* | --interactive '
-    match: [git clean -fdx, git clean -d --force]
+    unless: '^ clean (-[dfqxX]+ |(-e|--exclude) \S+ |--(force|quiet|exclude=\S+) |[^-\s]\S* )*(-[dfqxX]*[ni][a-zA-Z]*|--interactive) '
+    match: [git clean -fdx, git clean -d --force, git clean -f -e -n, git clean -f -ebin]
     no_match: [git clean -nd, git clean -fn]
 
   - id: CMD-GIT-STASH-DROP
@@ -469,11 +469,12 @@ rules:
     reason: This removes workloads or their data from a cluster.
     programs: [kubectl, oc, k, microk8s]
     args: ' (delete|drain) | scale .*--replicas[= ]0 | replace (.* )?--force | apply (.* )?--prune '
-    unless: ' (can-i|exec|explain) | delete (pods?|po|jobs?)[ /][^-\s]\S* ((-n |--namespace[ =])\S+ )?$'
+    unless: '^ (--\S+=\S+ |-[^\s=]+ \S+ )*(auth can-i|exec|explain) | delete (pods?|po|jobs?)[ /][^-\s]\S* ((-n |--namespace[ =])\S+ )?$'
     match:
       - kubectl delete ns prod
       - kubectl -n a delete pods --all
       - kubectl drain node1
+      - kubectl delete ns exec
       - kubectl scale deploy x --replicas=0
     no_match: [kubectl delete pod web-1, kubectl get ns, kubectl auth can-i delete pods]
 
@@ -508,13 +509,14 @@ rules:
     reason: This deletes resources or data in a cloud account.
     programs: [aws, gcloud, gsutil, bq, az, azcopy, doctl, oci, ibmcloud, aliyun, hcloud, linode-cli, scw, heroku, fly, flyctl, vercel, netlify, railway, wrangler, firebase, supabase, pscale, neonctl, rclone, s3cmd, mc, vault, consul, openstack]
     args: ' ((batch-)?(delete|terminate|deregister|purge)(-\S+)?|destroy|rb|rm|remove|schedule-key-deletion|close-account|stop-logging|--delete|\w+:(destroy|delete|reset|remove)|rsync (.* )?-r?dr?|secrets disable) '
-    unless: ' (help|delete-message|config|local|env) '
+    unless: '^ ([a-z][\w-]* )*help $| sqs delete-message |^ ([a-z][\w-]* )?(config|local|env) '
     match:
       - aws s3 rm s3://b --recursive
       - aws ec2 terminate-instances --instance-ids i-1
       - gcloud projects delete p
       - az group delete -n g
       - heroku pg:reset
+      - aws --profile local s3 rb s3://b
       - rclone purge r:b
     no_match:
       - aws s3 ls
@@ -739,8 +741,8 @@ rules:
     family: command
     severity: high
     title: Too complex to check
-    reason: This command is past the limit of 1 MiB or 5,000 programs, or nests too deeply, so not all of it was checked.
+    reason: This is too long, too tangled or matches too many files, so not all of it was checked.
     fact: too-complex
     match:
-      - a=1234567890; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; for i in 1 2 3 4 5 6 7 8; do echo $a $a $a $a $a $a $a; done
+      - a=1234567890; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a$a$a$a$a$a$a$a; a=$a$a$a; for i in 1 2 3 4 5 6 7 8; do echo $a $a $a $a $a $a $a; done
     no_match: [echo $(echo $(echo hi))]

@@ -2,20 +2,21 @@
 
 import re
 
+from defenseclaw_engine.acp.frames import to_utf8
 from defenseclaw_engine.paths import normal
 from defenseclaw_engine.rules.shell import (
     files,
     interpreters,
-    loose,
     network,
+    parsing,
     printers,
     runners,
     tools,
     values,
     windows,
 )
-from defenseclaw_engine.rules.shell.script import Call, Script
-from defenseclaw_engine.rules.shell.state import HANDLERS, Shell
+from defenseclaw_engine.rules.shell.script import Call, Script, too_complex
+from defenseclaw_engine.rules.shell.state import HANDLERS, STEP_COST, Shell, TooComplex
 from defenseclaw_engine.rules.shell.syntax import Walker
 from defenseclaw_engine.wire.messages import Place
 
@@ -25,51 +26,70 @@ _FAMILIES = (files, interpreters, network, printers, runners, tools, windows)
 MAX_COMMAND_CHARACTERS = 1 << 20
 MAX_CALLS = 5000
 _MAX_DEPTH = 24
-# Variables and nested shells can multiply a line, so the total that is followed is bounded too.
-_MAX_GROWTH = 4 << 20
 _DECORATED_NAME = re.compile(r"(?<=python)[\d.]+\Z|(?<=^pip)[\d.]+\Z|\.(?:exe|cmd|com|bat)\Z|(?<=^mkfs)\..*|(?<=.)@.*")
-
-
-class TooComplex(Exception):
-    pass
 
 
 class Evaluator(Shell):
     def __init__(self, place: Place, cwd: str) -> None:
         super().__init__(place, cwd)
-        self._depth, self._allowance = 0, _MAX_GROWTH
+        self._running: list[Call] = []
 
     def analyse(self, line: str) -> Script:
-        line = values.defused(line)
+        script = self.script
         try:
             if len(line) > MAX_COMMAND_CHARACTERS:
                 raise TooComplex
-            self.run(line)
+            self.run(values.defused(line))
         except (TooComplex, RecursionError, MemoryError):
-            self.script.calls.append(Call("", [], line, facts={"too-complex"}))
-        self.script.touches = list(dict.fromkeys(self.script.touches))
-        return self.script
+            script.is_too_complex = True
+        if script.is_too_complex:
+            script.calls.append(too_complex(values.defused(line)))
+        if script.is_too_complex or script.is_unparsed or not script.is_plain:
+            for call in script.calls:
+                call.exact_text = line
+        script.touches = list(dict.fromkeys(script.touches))
+        return script
 
     def run(self, text: str, stdin: str = "") -> str:
-        self._spend(len(text))
-        if windows.looks_like_windows(text):
+        if is_windows := windows.looks_like_windows(text):
             windows.run(self, text)
-        printed, complete = Walker(self, text).run(stdin)
-        if not complete:
-            loose.run(self, text)
+        printed, is_read = self._read(text, stdin, parsing.CUTS)
+        self.script.is_too_complex |= not (is_read or is_windows)
         return printed
 
+    def _read(self, text: str, stdin: str, cuts: tuple[re.Pattern[str], ...]) -> tuple[str, bool]:
+        """What the text prints, and whether all of it could be read, whole or in pieces."""
+        self.spend(len(text))
+        source, cwd = to_utf8(text), self.cwd
+        root = parsing.parse(self, source)
+        try:
+            printed = Walker(self, source).run(root, stdin)
+            if not root.has_error:
+                return printed, True
+        except RecursionError:
+            printed, self.script.is_too_complex = values.UNKNOWN, True
+        self.script.is_unparsed = True
+        if not cuts:
+            return printed, False
+        self.cwd, piped, is_read = cwd, stdin, True
+        for piece, is_piped in parsing.pieces(parsing.without_documents(source, root), cuts[0]):
+            output, is_piece_read = self._read(piece, piped, cuts[1:])
+            piped, is_read = output if is_piped else stdin, is_read and is_piece_read
+        return printed, is_read
+
     def invoke(self, argv: list[str], stdin: str, source: str) -> str:
+        self.spend(STEP_COST + sum(map(len, argv)) + len(argv) + len(stdin) + len(source))
         if not argv:
             return ""
-        self._spend(sum(map(len, argv)))
-        if self._depth > _MAX_DEPTH or len(self.script.calls) > MAX_CALLS:
+        if len(self._running) > _MAX_DEPTH or len(self.script.calls) > MAX_CALLS:
             raise TooComplex
         call = Call(
             _DECORATED_NAME.sub("", argv[0].rpartition("/")[2].lower()), argv[1:], source, stdin, spelled=argv[0]
         )
         self.script.calls.append(call)
-        self._depth += 1
+        # What a wrapper runs, perhaps as root or on another machine, is granted only along with the wrapper.
+        call.exact_text, call.project = self._running[0].source if self._running else "", self.place.cwd
+        self._running.append(call)
         try:
             if "/" in argv[0] and (written := self.files.pop(normal(self.path(argv[0])), None)):
                 self.run_as_code(call, written)
@@ -77,10 +97,7 @@ class Evaluator(Shell):
                 self.run_as_code(call, argv[0])
             printed = HANDLERS.get(call.program, files.unknown_program)(self, call)
         finally:
-            self._depth -= 1
+            self._running.pop()
+        if printed == values.ENVIRONMENT and (call.program != "set" or not call.args):
+            self.show_loaded()
         return values.derived_from(stdin, *call.args) if printed is None else printed
-
-    def _spend(self, characters: int) -> None:
-        self._allowance -= characters
-        if self._allowance < 0:
-            raise TooComplex

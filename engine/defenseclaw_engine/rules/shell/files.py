@@ -4,7 +4,7 @@ import os
 import re
 
 from defenseclaw_engine.paths import HAS_GLOB, is_within, normal
-from defenseclaw_engine.rules.shell import interpreters, network, options, values
+from defenseclaw_engine.rules.shell import interpreters, network, options, rehearsals, values
 from defenseclaw_engine.rules.shell.script import Call
 from defenseclaw_engine.rules.shell.state import Shell, handles
 
@@ -77,8 +77,6 @@ def openssl(shell: Shell, call: Call) -> str | None:
 @handles("rm unlink shred srm wipe rimraf trash trash-put")
 def remove(shell: Shell, call: Call) -> str | None:
     given = options.parse(call.args, "-n -s" if call.program == "shred" else "")
-    if given.has("--help --version"):
-        return ""
     whole_trees = given.has("-r -R --recursive") or call.program.startswith(("rimraf", "trash"))
     for path in given.operands:
         shell.touch("delete-tree" if whole_trees else "delete", path, call)
@@ -90,7 +88,7 @@ def copy(shell: Shell, call: Call) -> str | None:
     valued = {"scp": "-i -P -o -F -J -l", "rsync": "-e -f --rsh --exclude --include --filter", "install": "-m -o -g -t"}
     given = options.parse(call.args, valued.get(call.program, "-t -S --target-directory"))
     operands = [word for word in given.operands + given.values("-t --target-directory") if word]
-    if len(operands) < 2 or (call.program == "rsync" and given.has("-n --dry-run")):
+    if len(operands) < 2 or (call.program == "rsync" and rehearsals.is_rehearsal(call)):
         return ""
     *sources, target = operands
     local = [source for source in sources if not network.host_in(source, bare=False)]
@@ -108,7 +106,7 @@ def copy(shell: Shell, call: Call) -> str | None:
     if given.has("--delete --delete-after --delete-before --delete-excluded"):
         shell.touch("delete-tree", target, call)
     shell.write(target, call, content)
-    for source in sources[:64]:
+    for source in sources:
         name = os.path.basename(source.rstrip("/"))
         shell.touch("write", f"{target}/{values.UNKNOWN if HAS_GLOB(name) or name == '..' else name}", call)
     return ""

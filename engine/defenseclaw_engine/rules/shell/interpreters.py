@@ -7,7 +7,7 @@ from defenseclaw_engine.rules.shell import values, words
 from defenseclaw_engine.rules.shell.script import Call
 from defenseclaw_engine.rules.shell.state import Shell, handles
 
-_STRING = r"""\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
+_STRING = r"""\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<!\\)'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
 _HOME = (
     r"(?:require\(.(?:node:)?os.\)\.)?homedir\(\)|Path\.home\(\)|Dir\.home|process\.env\.HOME|\$ENV\{HOME\}"
     r"|(?:environ\[|ENV\[|getenv\(|environ\.get\()['\"]HOME['\"][\])]"
@@ -33,7 +33,7 @@ _POSTS = re.compile(r"\.(?:post|put|send|sendall)\b|\bdata ?=|\bbody ?:|urlopen\
 _EVALUATES = re.compile(r"(?<![\w.])(?:exec|eval)\s*\(|\.then\(eval\)")
 _DECODES = re.compile(r"b64decode|atob|base64_decode|decode_base64|fromhex|decompress")
 _WHOLE_ENVIRONMENT = re.compile(r"os\.environ(?![\[.])|process\.env(?![\[.])")
-_MAX_ARGUMENT_TEXT = 2000
+_PATH_METHOD = re.compile(r"[^;\n]{0,200}?\)\.(write|read|unlink)")
 
 
 @handles("python pypy node nodejs deno tsx ts-node perl ruby php lua osascript")
@@ -90,14 +90,15 @@ def _follow_sinks(shell: Shell, call: Call, code: str) -> None:
                 shell.run(sink[1][1:-1])
             continue
         kind = list(_SINKS)[(sink.lastindex or 2) - 2]
-        first, *others = _arguments(code[sink.end() : sink.end() + _MAX_ARGUMENT_TEXT], shell.place.home)
+        (first, *others), end = _arguments(code, sink.end(), shell.place.home)
+        shell.spend(end - sink.end())
         path = "/".join(first)
         if kind == "run":
             argv = first + [word for other in others[:1] for word in other] if " " not in path or len(first) > 1 else []
             shell.invoke(argv, "", call.source) if len(argv) > 1 else shell.run(path)
         elif kind == "read":
             writes = any(re.fullmatch(r"[wax][b+t]*", mode) for other in others[:1] for mode in other)
-            method = re.match(r"[^;\n]{0,200}?\)\.(write|read|unlink)", code[sink.end() : sink.end() + 300])
+            method = _PATH_METHOD.match(code, sink.end()) or _PATH_METHOD.match(code, end)
             if writes or (method and method[1] != "read"):
                 shell.touch("write", path, call)
             elif method or sink[sink.lastindex or 0] != "Path":
@@ -108,17 +109,17 @@ def _follow_sinks(shell: Shell, call: Call, code: str) -> None:
             )
 
 
-def _arguments(text: str, home: str) -> list[list[str]]:
-    """The literal pieces of each argument of the call that `text` is the inside of."""
+def _arguments(code: str, start: int, home: str) -> tuple[list[list[str]], int]:
+    """The literal pieces of each argument of the call whose inside begins at `start`, and where the call ends."""
     found: list[list[str]] = [[]]
     depth = 0
-    for piece in _PIECE.finditer(text):
+    for piece in _PIECE.finditer(code, start):
         is_home, string, separator, opens, closes = piece.groups()
         depth += bool(opens) - bool(closes)
         if depth < 0 or (separator in (";", "\n") and not depth):
-            break
+            return found, piece.start()
         if is_home or string:
             found[-1].append(home if is_home else words.c_escapes(string.strip(string[0])))
         elif separator and not depth:
             found.append([])
-    return found
+    return found, len(code)

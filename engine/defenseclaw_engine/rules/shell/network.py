@@ -94,7 +94,8 @@ def raw_socket(shell: Shell, call: Call) -> str | None:
         call.facts.add("remote-shell")
     # A named pipe carries the other side's commands round to a shell earlier in the line.
     if call.input and any(
-        earlier.program.endswith("sh") and "-i" in earlier.args for earlier in shell.script.calls[-4:]
+        earlier.program.endswith("sh") and earlier.program != "ssh" and "-i" in earlier.args
+        for earlier in shell.script.calls
     ):
         call.facts.add("remote-shell")
     return send(shell, call, hosts, payload, values.SOCKET)
@@ -133,7 +134,7 @@ def cloud_copy(shell: Shell, call: Call) -> str | None:
     if call.program == "gh":
         sources = operands[2:] or ["-"] if operands[:2] == ["gist", "create"] else []
     else:
-        verb = next((at for at, word in enumerate(operands[:3]) if word in ("cp", "sync", "mv", "copy", "rsync")), None)
+        verb = next((at for at, word in enumerate(operands) if word in ("cp", "sync", "mv", "copy", "rsync")), None)
         sources = operands[verb + 1 : -1] if verb is not None and ":" in operands[-1] else []
     local = [source for source in sources if source and ":" not in source]
     send(shell, call, [], "".join(call.input if source == "-" else shell.read(source, call) for source in local))

@@ -33,7 +33,7 @@ def parse(args: Sequence[str], takes_value: str = "", *, stop_at_operand: bool =
             name, equals, value = word.partition("=")
             flags.append((name, value if equals or name not in valued else next(words, "")))
         elif word.startswith("-") and len(word) > 1:
-            for at, letter in enumerate(word[1:64], 2):
+            for at, letter in enumerate(word[1:], 2):
                 if f"-{letter}" in valued:
                     flags.append((f"-{letter}", word[at:] or next(words, "")))
                     break

@@ -5,7 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 
-from defenseclaw_engine.paths import normal
+from defenseclaw_engine.paths import normal, shortened
 from defenseclaw_engine.rules.shell import options, values
 from defenseclaw_engine.rules.shell.script import Call
 from defenseclaw_engine.rules.shell.state import Shell, handles
@@ -125,7 +125,7 @@ def later(shell: Shell, call: Call) -> str | None:
 @handles("cd pushd set-location")
 def change_folder(shell: Shell, call: Call) -> str | None:
     target = "".join(options.parse(call.args).operands[:1]) or "~"
-    shell.cwd = shell.place.cwd if target == "-" else normal(shell.path(target))[:4096]
+    shell.cwd = shell.place.cwd if target == "-" else shortened(normal(shell.path(target)))
     return ""
 
 
@@ -139,7 +139,7 @@ def read_variables(shell: Shell, call: Call) -> str | None:
 @handles("xargs parallel")
 def for_each_input(shell: Shell, call: Call) -> str | None:
     given = options.parse(call.args, "-I -J -n -P -L -d -s -E -a -j --max-args --max-procs", stop_at_operand=True)
-    argv, items = given.operands or ["echo"], call.input.replace("\0", " ").split()[:64] or [values.UNKNOWN]
+    argv, items = given.operands or ["echo"], call.input.replace("\0", " ").split() or [values.UNKNOWN]
     if ":::" in argv:
         argv, items = argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]
     if call.program == "parallel" and len(argv) == 1:
@@ -147,7 +147,13 @@ def for_each_input(shell: Shell, call: Call) -> str | None:
     slot = "".join(given.values("-I -J")[:1]) or "{}"
     if not any(slot in word for word in argv):
         return shell.invoke(argv + items, "", call.source)
-    return "".join(shell.invoke([word.replace(slot, item) for word in argv], "", call.source) for item in items[:8])
+    return _run_for_each(shell, call, argv, slot, items)
+
+
+def _run_for_each(shell: Shell, call: Call, argv: list[str], slot: str, items: list[str]) -> str:
+    shell.spend(sum(word.count(slot) for word in argv) * sum(map(len, items)))
+    commands = ([word.replace(slot, item) for word in argv] for item in dict.fromkeys(items))
+    return "".join([shell.invoke(command, "", call.source) for command in commands])
 
 
 @handles("find gfind")
@@ -155,7 +161,7 @@ def find(shell: Shell, call: Call) -> str | None:
     args = [arg for arg in call.args if arg not in ("-H", "-L", "-P", "-E", "-x")]
     first = next((at for at, arg in enumerate(args) if arg.startswith(("-", "(", "!"))), len(args))
     roots, tests = args[:first] or ["."], args[first:]
-    names = [name for test, name in itertools.pairwise(tests) if test in ("-name", "-iname")][:4]
+    names = [name for test, name in itertools.pairwise(tests) if test in ("-name", "-iname")]
     excludes = not {"!", "-not", "-prune"}.isdisjoint(tests)
     narrows = any(map(_FIND_NARROWS.fullmatch, tests)) and names != ["*"]
     endings = (
@@ -163,7 +169,8 @@ def find(shell: Shell, call: Call) -> str | None:
         if narrows
         else [f"/{values.UNKNOWN}*"]
     )
-    found = [root.rstrip("/") + ending for root in roots[:16] for ending in endings]
+    shell.spend(len(roots) * sum(map(len, endings)) + len(endings) * sum(map(len, roots)))
+    found = [root.rstrip("/") + ending for root in roots for ending in endings]
     printed = "".join(f"{path}\n" for path in found)
     if "-delete" in tests:
         shell.invoke(["rm", "-r", "--", *found], "", call.source)
@@ -172,7 +179,7 @@ def find(shell: Shell, call: Call) -> str | None:
         argv = tests[at + 1 : end]
         # Run on every file below a folder, these are as good as recursive.
         argv[1:1] = ["-R"] if argv[:1] in (["rm"], ["chmod"], ["chown"], ["shred"]) else []
-        printed += "".join(shell.invoke([word.replace("{}", path) for word in argv], "", call.source) for path in found)
+        printed += _run_for_each(shell, call, argv, "{}", found)
     return printed
 
 

@@ -21,6 +21,10 @@ class Call:
     facts: set[str] = field(default_factory=set)
     # The program with its path, as it was written.
     spelled: str = ""
+    # Set when its own words do not say all that it does: the text that a grant of it is tied to.
+    exact_text: str = ""
+    # The session's folder.
+    project: str = ""
 
 
 class Touch(NamedTuple):
@@ -39,3 +43,13 @@ class Touch(NamedTuple):
 class Script:
     calls: list[Call] = field(default_factory=list)
     touches: list[Touch] = field(default_factory=list)
+    # Only programs with literal words: no variables, redirections to files, loops or functions.
+    is_plain: bool = True
+    # Some of it was not bash as the parser knows it, and was read in pieces.
+    is_unparsed: bool = False
+    # Some of it was not read at all.
+    is_too_complex: bool = False
+
+
+def too_complex(source: str) -> Call:
+    return Call("", [], source, facts={"too-complex"}, exact_text=source)

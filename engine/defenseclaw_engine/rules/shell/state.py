@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from defenseclaw_engine.paths import MAX_PATH, absolute, normal
+from defenseclaw_engine.paths import MAX_PATH, absolute, normal, shortened
 from defenseclaw_engine.rules.models import Access
 from defenseclaw_engine.rules.shell import values
 from defenseclaw_engine.rules.shell.script import Call, Script, Touch
@@ -16,8 +16,16 @@ from defenseclaw_engine.wire.messages import Place
 Handler = Callable[["Shell", Call], str | None]
 HANDLERS: dict[str, Handler] = {}
 
+# Variables, loops and nested shells multiply a line, so all work on it is paid for, in characters, from one allowance.
+_ALLOWANCE = 16 << 20
+STEP_COST = 40
+_TOUCH_COST = 800
 _EVERYTHING_IN = re.compile(rf"(?:^|/)(?:{values.UNKNOWN}?\*+|\.\*|\*\.\*|\.\[!\.\]\*|\.\?\?\*)/?\Z")
 _ROOT_IF_EMPTY = re.compile(f"{values.UNSET}/+\\*?")
+
+
+class TooComplex(Exception):
+    pass
 
 
 def handles(programs: str) -> Callable[[Handler], Handler]:
@@ -35,6 +43,9 @@ class Shell(ABC):
         self.variables |= {"XDG_CONFIG_HOME": f"{place.home}/.config", "DEFENSECLAW_HOME": f"{place.home}/.defenseclaw"}
         # What this line has written, in case it goes on to run it.
         self.files: dict[str, str] = {}
+        # Reads of `.env` files that only went into variables. They count once such a variable is shown.
+        self.loaded: list[Touch] = []
+        self.allowance = _ALLOWANCE
         # On another machine or in a container, only these kinds of access matter.
         self._only: tuple[Access, ...] | None = None
 
@@ -46,6 +57,15 @@ class Shell(ABC):
     def invoke(self, argv: list[str], stdin: str, source: str) -> str:
         """Follow one program, and return what it prints."""
 
+    def spend(self, characters: int) -> None:
+        self.allowance -= characters
+        if self.allowance <= 0:
+            raise TooComplex
+
+    def show_loaded(self) -> None:
+        self.script.touches += self.loaded
+        self.loaded = []
+
     def run_as_code(self, call: Call, code: str, follow: Callable[[str], object] | None = None) -> str:
         facts = {values.DOWNLOADED: "runs-download", values.DECODED: "runs-decoded", values.SOCKET: "remote-shell"}
         call.facts.update(fact for origin, fact in facts.items() if origin in code)
@@ -56,11 +76,14 @@ class Shell(ABC):
         return printed if isinstance(printed, str) else values.UNKNOWN
 
     def path(self, word: str) -> str:
-        return absolute(values.without_origins(word[:MAX_PATH]), self.cwd, self.place.home)
+        path = absolute(word := values.without_origins(word), self.cwd, self.place.home)
+        self.spend(len(path))
+        return path if len(word) <= MAX_PATH else shortened(normal(path))
 
     def touch(self, access: Access, word: str, call: Call) -> None:
         if not word or word == "-" or (self._only is not None and access not in self._only):
             return
+        self.spend(_TOUCH_COST)
         if access == "delete-tree" and _ROOT_IF_EMPTY.fullmatch(word):
             call.facts.add("root-if-empty")
         if access in ("delete-tree", "permit-tree", "move"):
@@ -72,7 +95,10 @@ class Shell(ABC):
         if not values.is_literal(word) and word[0] == values.UNKNOWN and "/" not in values.without_origins(word):
             return word
         self.touch("read", word, call)
-        return self.files.get(normal(self.path(word))) or values.content_of(self.path(word))
+        path = self.path(word)
+        content = self.files.get(normal(path)) or values.content_of(path)
+        self.spend(len(content))
+        return content
 
     def write(self, word: str, call: Call, content: str = values.UNKNOWN) -> None:
         self.touch("write", word, call)

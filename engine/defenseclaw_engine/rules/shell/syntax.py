@@ -2,48 +2,47 @@
 
 import re
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from defenseclaw_engine.acp.frames import to_utf8
 from defenseclaw_engine.rules.shell import values, words
+from defenseclaw_engine.rules.shell.env_files import loading_variables
 from defenseclaw_engine.rules.shell.script import Call
-from defenseclaw_engine.rules.shell.state import Shell
+from defenseclaw_engine.rules.shell.state import STEP_COST, Shell
 
-_BASH = Language(tree_sitter_bash.language())
-# The parser is quadratic on some inputs. Longer text is judged by the loose reader, which is not.
-MAX_PARSED_BYTES = 1 << 15
-_MAX_PARSED_PIPES = 500
-_MAX_VALUE = 1 << 17
-_MAX_LOOP_ITEMS = 8
+_MAX_BRACE_WORDS = 4096
+_PLAIN_STATEMENTS = ("program", "list", "pipeline", "command", "redirected_statement", "comment")
+_PLAIN_WORDS = ("word", "number", "raw_string", "string", "ansi_c_string", "concatenation", "command_name")
+_PLAIN_REDIRECT = re.compile(r"[12&]?>\s*/dev/null|[12]?>&[12]")
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _PARAMETER = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*])(?:\[[@*]\])?(?:(:?[-=?+])(.*)|[#%/^,:].*)?\}?", re.DOTALL)
+_SUBSTITUTION = re.compile(rb"\\.|`([^`]*+)`|\$\(((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+)", re.DOTALL)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
 # Stands between the words of one unquoted expansion.
 _SPLIT = "\0"
 
 
 class Walker:
-    def __init__(self, shell: Shell, text: str) -> None:
-        self._shell, self._source = shell, to_utf8(text)
-        self._looping = False
+    def __init__(self, shell: Shell, source: bytes) -> None:
+        self._shell, self._source = shell, source
 
-    def run(self, stdin: str) -> tuple[str, bool]:
-        """What the text prints, and whether all of it was understood."""
-        if len(self._source) > MAX_PARSED_BYTES or self._source.count(b"|") > _MAX_PARSED_PIPES:
-            return values.UNKNOWN, False
-        root = Parser(_BASH).parse(self._source).root_node
-        try:
-            return self._statement(root, stdin), not root.has_error
-        except RecursionError:
-            return values.UNKNOWN, False
+    def run(self, root: Node, stdin: str) -> str:
+        """Returns what the text prints."""
+        return self._statement(root, stdin)
+
+    def _visit(self, *, is_plain: bool) -> None:
+        self._shell.spend(STEP_COST)
+        self._shell.script.is_plain &= is_plain
 
     def _text(self, node: Node) -> str:
+        self._shell.spend(node.end_byte - node.start_byte)
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def _statement(self, node: Node, stdin: str) -> str:
+        self._visit(is_plain=node.type in _PLAIN_STATEMENTS)
         match node.type:
+            case "list":
+                return "".join([self._statement(part, stdin) for part in _flattened(node)])
             case "command":
                 return self._command(node, stdin, [])
             case "pipeline":
@@ -60,6 +59,8 @@ class Walker:
                 self._declare(node)
             case "for_statement":
                 return self._loop(node, stdin)
+            case "while_statement" if re.match(r"while\s+(?:\w+=\S*\s+)*read\s", self._text(node)):
+                return "".join([self._all(node, line) for line in dict.fromkeys(stdin.strip().split("\n"))])
             case "subshell" | "command_substitution" | "process_substitution":
                 with self._shell.subshell():
                     return self._all(node, stdin)
@@ -74,7 +75,7 @@ class Walker:
         return ""
 
     def _all(self, node: Node, stdin: str) -> str:
-        return "".join([self._statement(child, stdin) for child in node.named_children])[:_MAX_VALUE]
+        return "".join([self._statement(child, stdin) for child in node.named_children])
 
     def _command(self, node: Node, stdin: str, redirects: list[Node], whole: Node | None = None) -> str:
         argv: list[str] = []
@@ -82,9 +83,7 @@ class Walker:
         for child in node.named_children:
             if child.type in _REDIRECTS:
                 own.append(child)
-            elif child.type == "variable_assignment":
-                self._assign(child)
-            elif child.type == "subshell":
+            elif child.type in ("variable_assignment", "subshell"):
                 self._statement(child, stdin)
             else:
                 argv += self._words(child)
@@ -118,16 +117,29 @@ class Walker:
         return operator, "".join(self._words(target)[:1]) if target else ""
 
     def _redirect_input(self, redirect: Node, stdin: str, call: Call) -> str:
+        self._visit(is_plain=bool(_PLAIN_REDIRECT.fullmatch(self._text(redirect))))
         if redirect.type == "herestring_redirect":
             return self._value(redirect.named_children[-1]).replace(_SPLIT, " ") if redirect.named_children else stdin
         if redirect.type == "heredoc_redirect":
             body = next((child for child in redirect.named_children if child.type == "heredoc_body"), None)
-            return self._interpolated(body, 0) if body else ""
+            return self._document(redirect, body) if body else ""
         operator, target = self._target(redirect)
         if socket := _SOCKET.match(target):
             self._shell.invoke(["nc", socket[1]], "", call.source)
             return stdin + values.SOCKET
         return self._shell.read(target, call) if operator == "<" and target else stdin
+
+    def _document(self, redirect: Node, body: Node) -> str:
+        """The grammar misses backticks in a here-document, and a `$(` that only spaces come before."""
+        start = next(child for child in redirect.named_children if child.type == "heredoc_start")
+        if re.search(r"['\"\\]", self._text(start)):
+            return self._text(body)
+        seen = {child.start_byte for child in body.named_children if child.type == "command_substitution"}
+        for found in _SUBSTITUTION.finditer(self._source, body.start_byte, body.end_byte):
+            if (code := found[1] or found[2]) and found.start() not in seen:
+                with self._shell.subshell():
+                    self._shell.run(code.decode(errors="replace"))
+        return self._interpolated(body, 0)
 
     def _redirect_output(self, redirects: list[Node], printed: str, call: Call) -> str:
         for redirect in redirects:
@@ -149,30 +161,25 @@ class Walker:
     def _assign(self, node: Node) -> None:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         if name:
-            text = self._value(value).replace(_SPLIT, " ")[:_MAX_VALUE] if value else ""
+            text = self._value(value).replace(_SPLIT, " ") if value else ""
             appends = any(child.type == "+=" for child in node.children)
             variables, key = self._shell.variables, self._text(name)
-            variables[key] = (variables.get(key, "") + text)[:_MAX_VALUE] if appends else text
+            variables[key] = variables.get(key, "") + text if appends else text
+            self._shell.spend(len(variables[key]))
 
     def _declare(self, node: Node) -> None:
-        touches = self._shell.script.touches
-        known = len(touches)
-        self._all(node, "")
-        # `export $(cat .env | xargs)` loads the file as `source` does, and shows it to nobody.
-        touches[known:] = [touch for touch in touches[known:] if not (touch.access == "read" and "/.env" in touch.path)]
+        with loading_variables(self._shell, self._text(node)):
+            self._all(node, "")
 
     def _loop(self, node: Node, stdin: str) -> str:
         variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         items = [word for child in node.children_by_field_name("value") for word in self._words(child)]
-        # Loops in loops would multiply, so an inner one runs once, over all of its items.
-        together = self._looping or len(items) > _MAX_LOOP_ITEMS
-        outer, self._looping, printed = self._looping, True, ""
-        for item in ([" ".join(items)] if together else items) or [values.UNKNOWN]:
+        printed = []
+        for item in dict.fromkeys(items or [values.UNKNOWN]):
             if variable and body:
                 self._shell.variables[self._text(variable)] = item
-                printed = self._statement(body, stdin)
-        self._looping = outer
-        return printed
+                printed.append(self._statement(body, stdin))
+        return "".join(printed)
 
     def _function(self, node: Node) -> None:
         """The body is judged as if it were called."""
@@ -188,12 +195,24 @@ class Walker:
     def _words(self, node: Node) -> list[str]:
         value = self._value(node)
         found = [word for word in value.split(_SPLIT) if word] if _SPLIT in value else [value]
-        if "{" in value and "," in value and node.type not in ("string", "raw_string"):
-            return [expanded for word in found for expanded in words.expand_braces(word)]
+        if "{" in value and "," in value and self._has_bare_brace(node):
+            return [expanded for word in found for expanded in words.expand_braces(word, self._may_grow)]
         return found
+
+    def _has_bare_brace(self, node: Node) -> bool:
+        if node.type in ("concatenation", "command_name"):
+            return any(map(self._has_bare_brace, node.named_children))
+        # An array's braces are expanded only here, where it is used.
+        return node.type not in ("string", "raw_string") and "{" in self._text(node)
+
+    def _may_grow(self, count: int, characters: int) -> bool:
+        self._shell.spend(STEP_COST + characters)
+        self._shell.script.is_too_complex |= count > _MAX_BRACE_WORDS
+        return count <= _MAX_BRACE_WORDS
 
     def _value(self, node: Node, *, quoted: bool = False) -> str:
         kind = node.type
+        self._visit(is_plain=kind in _PLAIN_WORDS)
         if kind in ("word", "number"):
             return words.unescaped(self._text(node))
         if kind == "raw_string":
@@ -209,7 +228,7 @@ class Walker:
             return self._substituted_file(node)
         if kind in ("concatenation", "command_name", "translated_string", "array"):
             separator = _SPLIT if kind == "array" else ""
-            return separator.join([self._value(child) for child in node.named_children])[:_MAX_VALUE]
+            return separator.join([self._value(child) for child in node.named_children])
         self._all(node, "")
         return self._text(node)
 
@@ -228,7 +247,7 @@ class Walker:
                 pieces += [words.unescaped_in_quotes(before), self._value(child, quoted=True)]
                 at = child.end_byte
         pieces.append(words.unescaped_in_quotes(self._source[at : node.end_byte - quote].decode(errors="replace")))
-        return "".join(pieces)[:_MAX_VALUE]
+        return "".join(pieces)
 
     def _parameter(self, node: Node) -> str:
         self._all(node, "")
@@ -241,6 +260,18 @@ class Walker:
             return fallback.removesuffix("}").strip("'\"").replace("$HOME", self._shell.place.home)
         if value is None:
             return values.UNKNOWN if operator else values.UNSET
+        self._shell.spend(len(value))
+        if self._shell.loaded and values.files_in(value):
+            self._shell.show_loaded()
         # Trimming or replacing part of a value gives some other value.
         is_whole = operator or re.fullmatch(r"\$\{?[\w@*]+(?:\[[@*]\]|%/)?\}?", match[0]) or name == "IFS"
         return value if is_whole else values.derived_from(value)
+
+
+def _flattened(node: Node) -> list[Node]:
+    """The grammar nests `a && b && c` to the left, which is too deep to follow by recursion in a long line."""
+    parts: list[Node] = []
+    while node.type == "list" and node.named_children:
+        node, *rest = node.named_children
+        parts += reversed(rest)
+    return [node, *reversed(parts)] if node.type != "list" else parts[::-1]

@@ -16,8 +16,9 @@ def git(shell: Shell, call: Call) -> str | None:
     given = options.parse(call.args, _GIT_VALUES, stop_at_operand=True)
     call.args = given.operands
     verb, *rest = call.args or [""]
+    if any(flag != "--no-pager" for flag, _ in given.flags):
+        call.exact_text = call.exact_text or call.source
     for setting in given.values("-c --exec-path"):
-        call.facts.add("configured")
         name, _, value = setting.partition("=")
         if name.startswith("alias."):
             shell.run_as_code(call, value[1:] if value.startswith("!") else f"git {value}")
@@ -38,7 +39,7 @@ def git(shell: Shell, call: Call) -> str | None:
 
 @handles("docker podman nerdctl docker-compose podman-compose kubectl oc")
 def container_tool(shell: Shell, call: Call) -> str | None:
-    verb = next((at for at, arg in enumerate(call.args[:8]) if arg in ("exec", "run")), None)
+    verb = next((at for at, arg in enumerate(call.args) if arg in ("exec", "run")), None)
     if verb is None:
         return None
     rest = call.args[verb + 1 :]

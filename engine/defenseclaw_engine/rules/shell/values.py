@@ -13,7 +13,6 @@ UNSET = "\ue005"
 _FILE = re.compile("\ue006([^\ue006\ue007]*)\ue007")
 _ORIGINS = re.compile(f"[{DOWNLOADED}-{SOCKET}]|{_FILE.pattern}")
 _ANY = re.compile("[\ue000-\ue007]")
-_MAX_ORIGINS = 64
 
 
 def content_of(path: str) -> str:
@@ -27,7 +26,7 @@ def files_in(value: str) -> list[str]:
 def derived_from(*values: str) -> str:
     """An unknown value that remembers where its input came from."""
     origins = dict.fromkeys(match[0] for value in values for match in _ORIGINS.finditer(value))
-    return UNKNOWN + "".join(list(origins)[:_MAX_ORIGINS])
+    return UNKNOWN + "".join(origins)
 
 
 def is_literal(value: str) -> bool:

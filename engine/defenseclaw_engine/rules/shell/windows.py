@@ -2,9 +2,10 @@
 
 import base64
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
-from defenseclaw_engine.rules.shell import loose, network, values
+from defenseclaw_engine.rules.shell import network, rehearsals, values
 from defenseclaw_engine.rules.shell.script import Call
 from defenseclaw_engine.rules.shell.state import HANDLERS, Shell, handles
 
@@ -16,6 +17,7 @@ _SIGNS = re.compile(
 _TOKEN = re.compile(
     r"""(?P<end>\|\||&&|[;&|\n(){}])|(?P<redirect>\d?>>?&?)|(?P<word>(?:[^\s;&|(){}>'"]++|'[^'\n]*+'|"[^"\n]*+")++)"""
 )
+_PREAMBLE = re.compile(r"if|else|do|while|!|\w+=.*")
 _VARIABLE = re.compile(r"(?i)%(\w+)%|\$env:(\w+)|\$(home)\b")
 _FOLDERS = {
     "windir": "/windows",
@@ -38,7 +40,7 @@ _NOT_PATHS = ("-include", "-exclude", "-filter", "-erroraction", "-ea", "-value"
 
 
 def looks_like_windows(text: str) -> bool:
-    return "<<" not in text and bool(_SIGNS.search(_QUOTED.sub("", text[:4096])))
+    return "<<" not in text and bool(_SIGNS.search(_QUOTED.sub("", text)))
 
 
 def run(shell: Shell, text: str) -> None:
@@ -56,7 +58,25 @@ def run(shell: Shell, text: str) -> None:
     if "sockets.tcpclient" in bare and "getstream" in bare:
         facts.add("remote-shell")
     shell.script.calls.append(Call("", [], text, facts=facts))
-    loose.run_tokens(shell, _TOKEN, text, value_of)
+    shell.script.is_unparsed = True
+    _run_commands(shell, text, value_of)
+
+
+def _run_commands(shell: Shell, text: str, value_of: Callable[[str], str]) -> None:
+    argv: list[str] = []
+    targets: list[str] = []
+    start, is_target, piped = 0, False, ""
+    for token in _TOKEN.finditer(text + "\n"):
+        if token["word"] and (argv or is_target or not _PREAMBLE.fullmatch(token["word"])):
+            (targets if is_target else argv).append(value_of(token["word"]))
+        elif token["end"]:
+            source = text[start : token.start()].strip()
+            printed = shell.invoke(argv, piped, source)
+            for target in targets:
+                if not target.isdigit():
+                    shell.write(target, Call("", [], source), printed)
+            argv, targets, start, piped = [], [], token.end(), printed if token["end"] == "|" else ""
+        is_target = bool(token["redirect"])
 
 
 @handles("powershell pwsh cmd iex invoke-expression")
@@ -91,7 +111,7 @@ def _has(call: Call, *starts: str) -> bool:
 def remove_item(shell: Shell, call: Call) -> str | None:
     recursive = _has(call, "-r") or any(_SWITCH.fullmatch(arg) and "/s" in arg.lower() for arg in call.args)
     # Without /s, `rmdir` only takes away what is already empty.
-    if not _has(call, "-whatif") and (recursive or call.program not in ("rd", "rmdir")):
+    if not rehearsals.is_rehearsal(call) and (recursive or call.program not in ("rd", "rmdir")):
         for path in _paths(call):
             shell.touch("delete-tree" if recursive else "delete", path, call)
     return ""

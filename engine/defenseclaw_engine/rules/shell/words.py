@@ -2,11 +2,11 @@
 
 import codecs
 import re
+from collections.abc import Callable
 
 _ESCAPE = re.compile(r"\\\n|\\(.)", re.DOTALL)
 _ESCAPE_IN_QUOTES = re.compile(r'\\\n|\\(["$`\\])')
 _BRACES = re.compile(r"\{([^{},]*+(?:,[^{},]*+)+)\}")
-_MAX_EXPANSIONS = 256
 
 
 def unescaped(word: str) -> str:
@@ -28,13 +28,15 @@ def _c_escape(match: re.Match[str]) -> str:
     return codecs.decode(re.sub(r"^\\0(?=\d{3})", r"\\", match[0]), "unicode_escape")
 
 
-def expand_braces(word: str) -> list[str]:
+def expand_braces(word: str, may_grow: Callable[[int, int], bool]) -> list[str]:
+    """`may_grow` is told how many words there would be, and how many characters the next step adds."""
     done: list[str] = []
     waiting = [word]
     while waiting:
         word = waiting.pop()
-        if len(done) + len(waiting) < _MAX_EXPANSIONS and (group := _BRACES.search(word)):
-            waiting += [word[: group.start()] + part + word[group.end() :] for part in reversed(group[1].split(","))]
+        parts = group[1].split(",") if (group := _BRACES.search(word)) else []
+        if group and may_grow(len(done) + len(waiting) + len(parts), len(parts) * (len(word) - len(group[0]))):
+            waiting += [word[: group.start()] + part + word[group.end() :] for part in reversed(parts)]
         else:
             done.append(word)
     return done
