@@ -28,7 +28,7 @@ def without_secrets(text: str, rules: RuleBook) -> str:
 def excerpt(text: str, rules: RuleBook, known_secrets: Iterable[str] = ()) -> str:
     """`known_secrets` were found nearby, with context that the excerpt may lack."""
     text = text[:_SCANNED_CHARACTERS]
-    for secret in known_secrets:
+    for secret in dict.fromkeys(known_secrets):
         text = text.replace(secret, _MASK)
     text = without_secrets(text, rules)[: 2 * EXCERPT_CHARACTERS]
     return inert(" ".join(_TOKEN_LIKE.sub(_MASK, text).split()), EXCERPT_CHARACTERS)
@@ -43,7 +43,8 @@ def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if joined and start < joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+            if end > joined[-1][1]:
+                joined[-1] = joined[-1][0], end
         else:
             joined.append((start, end))
     return joined

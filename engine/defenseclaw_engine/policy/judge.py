@@ -3,12 +3,14 @@
 import fnmatch
 import functools
 import hashlib
+import itertools
+import operator
 import re
 from typing import NamedTuple
 
 from defenseclaw_engine.acp.frames import from_utf8, to_utf8
 from defenseclaw_engine.acp.methods import METHOD_OF_TOOL_KIND
-from defenseclaw_engine.config.models import Profile, RuleException
+from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.paths import has_more_matches
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
 from defenseclaw_engine.rules.book import RuleBook
@@ -23,14 +25,21 @@ from defenseclaw_engine.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mo
 from defenseclaw_engine.wire.messages import Acts, Place, Question, Ruling, Span, Step, Verdict
 
 MAX_RULE_IDS = 8
+_RULE_ID = operator.attrgetter("rule.id")
 
 
 class Weighed(NamedTuple):
-    finding: Finding
+    """Findings of one rule that share their fate. A text can hold a million."""
+
+    findings: list[Finding]
     action: Action
     # Which of the question's texts it is in; None for a command or a path.
     text: int | None = None
     approved: bool = False
+
+    @property
+    def finding(self) -> Finding:
+        return self.findings[0]
 
 
 class Judge:
@@ -55,8 +64,9 @@ class Judge:
             findings, carry = self.rules.scan(text, role != "verbatim", behind, carry)
             if carry and not index:
                 verdict.carry = carry
-            if findings:
-                weighed += [Weighed(finding, self._text_action(finding, role), index) for finding in findings]
+            for _, group in itertools.groupby(findings, _RULE_ID):
+                alike = list(group)
+                weighed.append(Weighed(alike, self._text_action(alike[0], role), index))
         denial = self._denial(question) if self._profile.denied_methods else ""
         if weighed or denial:
             self._decide(question, weighed, denial, verdict)
@@ -97,7 +107,7 @@ class Judge:
         for finding in findings:
             rank = SEVERITY_RANK[finding.rule.severity]
             action: Action = "block" if rank >= self._block_at else "confirm" if rank >= self._confirm_at else "alert"
-            weighed.append(Weighed(finding, action))
+            weighed.append(Weighed([finding], action))
 
     def _text_action(self, finding: Finding, role: Role) -> Action:
         rule = finding.rule
@@ -121,15 +131,13 @@ class Judge:
         return next((f"The profile denies {method}." for method in methods if self._is_denied(method)), "")
 
     def _decide(self, question: Question, found: list[Weighed], denial: str, verdict: Verdict) -> None:
-        secrets = list(dict.fromkeys(w.finding.target for w in found if isinstance(w.finding.rule, SecretRule)))
-        found = [w for w in found if w.action != "allow" and not self._is_excepted(w.finding)]
+        secrets = (f.target for w in found if isinstance(w.finding.rule, SecretRule) for f in w.findings)
+        found = [kept for w in found if w.action != "allow" and (kept := self._without_exceptions(w)).findings]
         # One injection trips several rules, and the strongest says it all.
         strongest = max((_injection_rank(w) for w in found), default=0)
         found = [w for w in found if _injection_rank(w) in (0, strongest)]
         if approved := set(question.approved):
-            found = [
-                _approved(w) if w.action == "confirm" and approval_key(w.finding) in approved else w for w in found
-            ]
+            found = [_approved(w) if w.action == "confirm" and _approval_keys(w) <= approved else w for w in found]
         found.sort(key=lambda w: (ACTION_RANK[w.action], SEVERITY_RANK[w.finding.rule.severity]), reverse=True)
         if found:
             worst = found[0].finding
@@ -141,8 +149,8 @@ class Judge:
             if isinstance(worst.rule, SecretRule):
                 verdict.evidence = fingerprint(worst.target, self._key)
             else:
-                verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets[:1000])
-            verdict.approvals = list({approval_key(w.finding) for w in found if w.action == "confirm"})
+                verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets)
+            verdict.approvals = list({key for w in found if w.action == "confirm" for key in _approval_keys(w)})
             verdict.taints = any(_taints(weighed, question) for weighed in found)
         if denial and verdict.raw_action != "block":
             verdict.raw_action, verdict.reason = "block", denial
@@ -156,10 +164,18 @@ class Judge:
             if verdict.unmediated and verdict.action in ("confirm", "block") and not self._is_denied(question.method):
                 verdict.action = "alert"
 
-    def _is_excepted(self, finding: Finding) -> bool:
-        exceptions = self._profile.exceptions
-        alias = fingerprint(finding.target, self._key) if exceptions and isinstance(finding.rule, SecretRule) else ""
-        return any(_covers(exception, finding._replace(source=alias or finding.source)) for exception in exceptions)
+    def _without_exceptions(self, weighed: Weighed) -> Weighed:
+        rule = weighed.finding.rule
+        globs = [entry.match for entry in self._profile.exceptions if fnmatch.fnmatchcase(rule.id, entry.rule)]
+
+        @functools.cache
+        def is_excepted(target: str, source: str) -> bool:
+            source = fingerprint(target, self._key) if isinstance(rule, SecretRule) else source
+            return any(_covers(glob, subject) for glob in globs for subject in (target, source) if subject)
+
+        if not globs:
+            return weighed
+        return weighed._replace(findings=[f for f in weighed.findings if not is_excepted(f.target, f.source)])
 
 
 def _steps(script: Script, line: str) -> list[Step]:
@@ -170,17 +186,14 @@ def _steps(script: Script, line: str) -> list[Step]:
     return [Step(source.encode(errors="replace").decode(), grant) for source, grant in steps]
 
 
-def _covers(exception: RuleException, finding: Finding) -> bool:
-    """`match` is a glob for the whole target, or for its end from the start of a word or a path segment."""
-    if not fnmatch.fnmatchcase(finding.rule.id, exception.rule):
-        return False
-    glob = exception.match.removeprefix("~/")
-    subjects = (" ".join(subject.split()) for subject in (finding.target, finding.source) if subject)
-    return any(fnmatch.fnmatchcase(subject, start + glob) for subject in subjects for start in ("", "* ", "*/"))
+def _covers(glob: str, subject: str) -> bool:
+    """An exception's glob is for the whole subject, or for its end from the start of a word or a path segment."""
+    glob, subject = glob.removeprefix("~/"), " ".join(subject.split())
+    return any(fnmatch.fnmatchcase(subject, start + glob) for start in ("", "* ", "*/"))
 
 
-def approval_key(finding: Finding) -> str:
-    return hashlib.sha256(to_utf8(f"{finding.rule.id} {finding.target}")).hexdigest()[:24]
+def _approval_keys(weighed: Weighed) -> set[str]:
+    return {hashlib.sha256(to_utf8(f"{f.rule.id} {f.target}")).hexdigest()[:24] for f in weighed.findings}
 
 
 def _injection_rank(weighed: Weighed) -> int:
@@ -195,9 +208,12 @@ def _approved(weighed: Weighed) -> Weighed:
 
 def _count(found: list[Weighed]) -> int:
     """A rule with several patterns, or a value that a frame repeats, still counts once."""
-    return len(
-        {(w.finding.rule.id, "" if isinstance(w.finding.rule, InjectionRule) else w.finding.target) for w in found}
-    )
+    targets: dict[str, set[str]] = {}
+    for weighed in found:
+        rule = weighed.finding.rule
+        seen = targets.setdefault(rule.id, set())
+        seen.update([""] if isinstance(rule, InjectionRule) else [finding.target for finding in weighed.findings])
+    return sum(map(len, targets.values()))
 
 
 def _taints(weighed: Weighed, question: Question) -> bool:
@@ -211,7 +227,8 @@ def _taints(weighed: Weighed, question: Question) -> bool:
 
 def _spans(found: list[Weighed], look_behind: int) -> list[Span]:
     by_text: dict[int, list[tuple[int, int]]] = {}
-    for finding, action, text, _ in found:
+    for findings, action, text, _ in found:
         if action == "redact" and text is not None:
-            by_text.setdefault(text, []).append((max(finding.start, 0 if text else look_behind), finding.end))
+            floor = 0 if text else look_behind
+            by_text.setdefault(text, []).extend([(f.start if f.start > floor else floor, f.end) for f in findings])
     return [Span(text, start, end) for text, spans in by_text.items() for start, end in merged(spans)]

@@ -8,10 +8,10 @@ import re2
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import read_bytes
 from defenseclaw_engine.rules.commands import CommandRules
-from defenseclaw_engine.rules.models import CommandRule, InjectionRule, Pack, PathRule, Rule, SecretRule
+from defenseclaw_engine.rules.models import CommandRule, InjectionRule, Pack, PathRule, Rule, SecretRule, compiled
 from defenseclaw_engine.rules.path_rules import PathRules
 from defenseclaw_engine.rules.prefilter import BadPattern
-from defenseclaw_engine.rules.text import CLEAN, Scan, TextScanner, compiled
+from defenseclaw_engine.rules.text import CLEAN, Scan, TextScanner
 from defenseclaw_engine.yaml_file import YamlFile
 
 BUILT_IN_PACKS = sorted(Path(__file__).with_name("packs").glob("*.yaml"))

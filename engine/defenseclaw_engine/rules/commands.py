@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from defenseclaw_engine.acp.frames import to_utf8
 from defenseclaw_engine.rules.finding import Finding
-from defenseclaw_engine.rules.models import CommandRule
+from defenseclaw_engine.rules.models import CommandRule, compiled
 from defenseclaw_engine.rules.shell.rehearsals import is_rehearsal, is_taken_back
 from defenseclaw_engine.rules.shell.script import Call
-from defenseclaw_engine.rules.text import compiled
 
 # Inside one argument, so that a quoted sentence can never pass for separate words and flags.
 _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)

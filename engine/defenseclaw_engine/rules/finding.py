@@ -1,11 +1,11 @@
 """One rule that matched."""
 
-from typing import NamedTuple
+import msgspec
 
 from defenseclaw_engine.rules.models import Rule
 
 
-class Finding(NamedTuple):
+class Finding(msgspec.Struct, frozen=True, gc=False):
     rule: Rule
     # The command, path or text that matched. For a secret this is the secret, so it is never stored or shown.
     target: str

@@ -1,5 +1,6 @@
 """The YAML rule format."""
 
+import functools
 import re
 from typing import Annotated, Literal, Self
 
@@ -13,7 +14,8 @@ Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "pe
 Zone = Literal["guard", "denied", "system", "home", "project", "workspace", "temp", "agent", "outside"]
 
 
-def compile_pattern(pattern: str) -> "re2._Regexp":
+@functools.cache
+def compiled(pattern: str) -> "re2._Regexp":
     """RE2 runs in linear time, whatever the pattern and the text. Latin-1 makes it match bytes, as Hyperscan does."""
     options = re2.Options()
     options.log_errors, options.encoding, options.max_mem = False, re2.Options.Encoding.LATIN1, 32 << 20

@@ -1,83 +1,106 @@
-"""Decides whether a match is a real secret, and follows a key that runs over many lines."""
+"""Finds a rule's matches, and decides which are real secrets. A log can hold a million, so checks run on batches."""
 
+import functools
+import itertools
 import math
 import re
+import string
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from defenseclaw_engine.rules.finding import Finding
-from defenseclaw_engine.rules.models import SecretRule
+from defenseclaw_engine.rules.models import SecretRule, compiled
 
-_PLACEHOLDER = re.compile(
-    rb"(?i)example|placeholder|redacted|change[_-]?(?:me|it|this)|your[_-]|[_-]here\b|dummy|sample|replace|insert[_-]"
-    rb"|xxxxx|\*\*\*|\.\.\.|00000000|1234567|abcdefg|<\w|\$\{|\{\{|\$\(|%\(|\A[$%{<]\w+[%}>]?\Z"
+_BATCH = 256
+_CONTEXT_BYTES = 80
+_PLACEHOLDER = (
+    r"(?i)example|placeholder|redacted|change[_-]?(?:me|it|this)|your[_-]|[_-]here\b|dummy|sample|replace|insert[_-]"
+    r"|xxxxx|\*\*\*|\.\.\.|00000000|1234567|abcdefg|<\w|\$\{|\{\{|\$\(|%\(|^[$%{<]\w+[%}>]?$"
 )
-_CODE = re.compile(
-    rb"\A(?:[A-Za-z_]+(?:\.[A-Za-z_]+)+\Z|\w+://|\.{0,2}/[a-z]+/|~/|[$@&*!^\\][A-Za-z_({]+\Z|[\d.:_-]+\Z|arn:)|\w\(|\\[xudswn]|\[[\^a-zA-Z0-9]-?|%[sd]|\{\w*\}"
+_CODE = (
+    r"^(?:[A-Za-z_]+(?:\.[A-Za-z_]+)+$|\w+://|\.{0,2}/[a-z]+/|~/|[$@&*!^\\][A-Za-z_({]+$|[\d.:_-]+$|arn:)"
+    r"|\w\(|\\[xudswn]|\[[\^a-zA-Z0-9]-?|%[sd]|\{\w*\}"
 )
 _NAME = re.compile(rb"[\w.:/@|-]+[!?:]?")
-_NAME_PIECE = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_WORD = re.compile(rb"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _SYLLABLE = re.compile(rb"(?i)\A(?!.*[^aeiouy]{5})[a-z]*[aeiouy]")
-_BLOCK_TOKEN = re.compile(rb"\0|\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
-_BODY_LINE = 40
-# Headers, line numbers and string syntax may sit between a block's lines. More than this is prose.
-_MAX_STRAY_WORDS = 16
+_PUNCTUATION = string.punctuation.encode()
 
 
-def entropy(value: bytes) -> float:
+def find_secrets(rule: SecretRule, pattern: str, data: bytes) -> Iterator[Finding]:
+    regex = compiled(pattern)
+    matches, groups, is_ascii = regex.finditer(data), range(1, regex.groups + 1), data.isascii()
+    while batch := list(itertools.islice(matches, _BATCH)):
+        spans = whole = [match.span() for match in batch]
+        for group in reversed(groups):
+            spans = [
+                s if (s := match.span(group))[0] >= 0 else other for match, other in zip(batch, spans, strict=True)
+            ]
+        if not is_ascii:
+            spans = [_whole_characters(data, *span) for span in spans]
+        values = [data[start:end] for start, end in spans]
+        real = _real(rule, set(values) - {b""})
+        contexts = [context_of(data, *span) for span in whole] if real and rule.unless else values
+        excused = _matching(rule.unless, set(contexts)) if real else set()
+        yield from [
+            Finding(rule, value.decode(errors="replace"), start, end)
+            for value, (start, end), context in zip(values, spans, contexts, strict=True)
+            if value in real and context not in excused
+        ]
+
+
+def context_of(data: bytes, start: int, end: int) -> bytes:
+    """What `unless` sees: the match, with what comes before it on its line."""
+    earliest = start - _CONTEXT_BYTES if start > _CONTEXT_BYTES else 0
+    return data[data.rfind(b"\n", earliest, start) + 1 or earliest : end]
+
+
+def _whole_characters(data: bytes, start: int, end: int) -> tuple[int, int]:
+    """A rule that matches bytes must not cut a character in two."""
+    while 0 < start < len(data) and data[start] & 0xC0 == 0x80:
+        start -= 1
+    while end < len(data) and data[end] & 0xC0 == 0x80:
+        end += 1
+    return start, end
+
+
+def _matching(patterns: Sequence[str], texts: set[bytes]) -> set[bytes]:
+    """One search of all the texts, each as a line, usually shows that none matches."""
+    found: set[bytes] = set()
+    for pattern in patterns:
+        if re.search(r"\\[Az]|\(\?\w*-", pattern) or compiled(f"(?m){pattern}").search(b"\n".join(texts)):
+            found.update(filter(compiled(pattern).search, texts))
+    return found
+
+
+def _real(rule: SecretRule, values: set[bytes]) -> set[bytes]:
+    values -= _matching([_PLACEHOLDER], values)
+    if not rule.min_entropy:
+        return values
+    values -= _matching([_CODE], values)
+    return {value for value in values if _has_entropy(value, rule.min_entropy) and not _is_words(value)}
+
+
+def _has_entropy(value: bytes, bits: float) -> bool:
+    return _least_entropy(len(value), len(set(value))) >= bits or _entropy(list(Counter(value).values())) >= bits
+
+
+@functools.lru_cache(maxsize=4096)
+def _least_entropy(length: int, distinct: int) -> float:
+    return _entropy([length - distinct + 1, *[1] * (distinct - 1)])
+
+
+def _entropy(counts: list[int]) -> float:
     """Bits for each byte."""
-    return -sum(count / len(value) * math.log2(count / len(value)) for count in Counter(value).values())
+    length = sum(counts)
+    return -sum(count / length * math.log2(count / length) for count in counts)
 
 
-def is_real(rule: SecretRule, value: bytes) -> bool:
-    if _PLACEHOLDER.search(value):
+def _is_words(value: bytes) -> bool:
+    """Words are not random, whatever their entropy."""
+    start = value[:256]
+    words, needed = _WORD.findall(start), 0.7 * len(start.translate(None, _PUNCTUATION))
+    if len(b"".join(words)) < needed or not _NAME.fullmatch(value):
         return False
-    return not rule.min_entropy or (entropy(value) >= rule.min_entropy and not _is_name(value))
-
-
-def _is_name(value: bytes) -> bool:
-    """Code, a path or words, none of which is random whatever its entropy."""
-    if _CODE.search(value):
-        return True
-    if not _NAME.fullmatch(value):
-        return False
-    pieces = _NAME_PIECE.findall(value[:256])
-    wordy = sum(len(piece) for piece in pieces if len(piece) > 2 and _SYLLABLE.search(piece))
-    digits = sum(len(piece) for piece in pieces if piece.isdigit())
     # Words with a number in them make a fine password, but with a separator they are more often a name.
-    return wordy >= 0.7 * sum(map(len, pieces)) and (not digits or not value.isalnum())
-
-
-class Block:
-    """The body of a private key. Its state fits in a short string, so that a stream can carry it between questions."""
-
-    def __init__(self, rule: SecretRule, state: str = "0,0") -> None:
-        self.rule = rule
-        strays, in_body = state.split(",")
-        self._strays, self._in_body = int(strays), in_body == "1"
-        self.end = 0
-
-    @property
-    def carry(self) -> str:
-        return f"{self.rule.id} {self._strays},{self._in_body:d}" if self._strays <= _MAX_STRAY_WORDS else ""
-
-    def lines(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
-        self.end = end
-        for token in _BLOCK_TOKEN.finditer(data, start, end):
-            word = token[1]
-            if token[0] == b"\0":
-                # Another string of the frame starts here, so a short word is no longer the key's last line.
-                self._in_body = False
-            if word is None or (word.isdigit() and len(word) < 8):
-                continue
-            full = len(word) >= _BODY_LINE and not (word.islower() or word.isupper())
-            if full or self._in_body:
-                yield Finding(self.rule, word.decode(), *token.span())
-                self._strays = 0
-                # A short line is the last, unless the text stops in the middle of it.
-                self._in_body = full or len(word) >= _BODY_LINE or token.end() == len(data)
-            else:
-                self._strays += 1
-                if self._strays > _MAX_STRAY_WORDS:
-                    self.end = token.end()
-                    return
+    return sum(map(len, filter(_SYLLABLE.search, words))) >= needed and (start.isalpha() or not value.isalnum())

@@ -1,20 +1,19 @@
 """Scans text for secrets and injections: one pass to find which rules hit, then each of those for its spans."""
 
-import functools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from defenseclaw_engine.rules import disguises
 from defenseclaw_engine.rules.finding import Finding
-from defenseclaw_engine.rules.models import InjectionRule, SecretRule, TextRule, compile_pattern
+from defenseclaw_engine.rules.key_blocks import Block
+from defenseclaw_engine.rules.models import InjectionRule, SecretRule, TextRule, compiled
 from defenseclaw_engine.rules.prefilter import Prefilter
-from defenseclaw_engine.rules.secrets import Block, is_real
+from defenseclaw_engine.rules.secrets import context_of, find_secrets
 
-compiled = functools.cache(compile_pattern)
-
-_CONTEXT_BYTES = 80
 _SENTENCE_BYTES = 160
 _SENTENCE_END = re.compile(rb"[.!?\n]")
 
@@ -34,7 +33,7 @@ class TextScanner:
             for rule in rules
             for pattern in rule.pattern
         ]
-        self._blocks = {rule.id: rule for rule in rules if isinstance(rule, SecretRule) and rule.until}
+        self._blocks = [rule for rule in rules if isinstance(rule, SecretRule) and rule.until]
         self._prefilter = Prefilter([*(pattern for _, pattern in self._patterns), disguises.encoding_hints()], cache)
 
     def scan(self, data: bytes, *, injections: bool = True, look_behind: int = 0, carry: str = "") -> Scan:
@@ -48,26 +47,29 @@ class TextScanner:
             hits.remove(len(self._patterns))
         if disguised or (encoded and injections):
             findings += self._in_disguise(data, look_behind, encoded)
-        rule_id, _, state = carry.partition(" ")
-        carry, resumed_to = "", 0
-        if rule := self._blocks.get(rule_id):
-            carry = self._follow(block := Block(rule, state), data, look_behind, findings)
-            resumed_to = block.end
+        headers: dict[str, list[tuple[int, int]]] = {}
         for index in hits:
             hit, pattern = self._patterns[index]
             if isinstance(hit, InjectionRule):
                 findings += _injection(hit, pattern, data, look_behind) if injections else []
             elif hit.until:
-                carry = self._open_blocks(hit, pattern, data, resumed_to, findings) or carry
+                headers.setdefault(hit.id, []).extend(header.span() for header in compiled(pattern).finditer(data))
             else:
-                findings += _secrets(hit, pattern, data)
-        return Scan([finding for finding in findings if finding.end > look_behind], carry)
+                findings += find_secrets(hit, pattern, data)
+        rule_id, _, state = carry.partition(" ")
+        carry = ""
+        for rule in self._blocks:
+            opened = [(start, end, Block(rule)) for start, end in sorted(set(headers.get(rule.id, ())))]
+            if rule.id == rule_id:
+                opened = [(0, look_behind, Block(rule, state)), *(entry for entry in opened if entry[1] > look_behind)]
+            carry = _follow_blocks(opened, data, findings) or carry
+        return Scan([finding for finding in findings if finding.end > look_behind] if look_behind else findings, carry)
 
     def _in_disguise(self, data: bytes, look_behind: int, encoded: bool) -> list[Finding]:
         plain = [*disguises.unfolded(data), *(disguises.decoded(data) if encoded else ())]
         text = b"\n\0\n".join(plain)
         found = [
-            finding._replace(start=0, end=len(data))
+            replace(finding, start=0, end=len(data))
             for rule, pattern in (self._patterns[at] for at in self._prefilter.hits(text) if at < len(self._patterns))
             if isinstance(rule, InjectionRule)
             for finding in _injection(rule, pattern, text, 0)
@@ -76,43 +78,21 @@ class TextScanner:
         known = {old.rule.id for old in self.scan(data[:look_behind]).findings} if found and look_behind else ()
         return [finding for finding in found if finding.rule.id not in known]
 
-    def _open_blocks(self, rule: SecretRule, pattern: str, data: bytes, done: int, findings: list[Finding]) -> str:
-        carry = ""
-        for header in compiled(pattern).finditer(data):
-            if header.end() > done:
-                carry = self._follow(block := Block(rule), data, header.end(), findings)
-                done = block.end
-        return carry
 
-    @staticmethod
-    def _follow(block: Block, data: bytes, start: int, findings: list[Finding]) -> str:
-        # No key is longer than this, and a bounded search keeps many unclosed headers linear.
-        footer = compiled(block.rule.until).search(data, start, start + (1 << 16))
-        findings += block.lines(data, start, footer.start() if footer else len(data))
-        return "" if footer else block.carry
+def _follow_blocks(opened: list[tuple[int, int, Block]], data: bytes, findings: list[Finding]) -> str:
+    """Each block runs from its header's end to its footer or the next header. Returns what the last one carries."""
+    carry, footer = "", -1
+    limits = [start for start, _, _ in opened[1:]] + [len(data)]
+    for (_, start, block), limit in zip(opened, limits, strict=False):
+        if footer < start:
+            footer = match.start() if (match := compiled(block.rule.until).search(data, start)) else len(data)
+        findings += block.lines(data, start, min(footer, limit))
+        carry = block.carry if footer == len(data) else ""
+    return carry
 
 
-def _excused(rule: TextRule, data: bytes, match: Any) -> bool:
-    """`unless` sees the match with what comes before it on its line."""
-    if not rule.unless:
-        return False
-    start = max(match.start() - _CONTEXT_BYTES, 0)
-    context = data[max(data.rfind(b"\n", start, match.start()) + 1, start) : match.end()]
-    return any(compiled(pattern).search(context) for pattern in rule.unless)
-
-
-def _secrets(rule: SecretRule, pattern: str, data: bytes) -> Iterator[Finding]:
-    regex = compiled(pattern)
-    for match in regex.finditer(data):
-        start, end = next((span for n in range(regex.groups) if (span := match.span(n + 1))[0] >= 0), match.span())
-        # A rule that matches bytes must not cut a character in two.
-        while start and data[start] & 0xC0 == 0x80:
-            start -= 1
-        while end < len(data) and data[end] & 0xC0 == 0x80:
-            end += 1
-        value = data[start:end]
-        if value and is_real(rule, value) and not _excused(rule, data, match):
-            yield Finding(rule, value.decode(errors="replace"), start, end)
+def _excused(rule: InjectionRule, data: bytes, match: Any) -> bool:
+    return any(compiled(pattern).search(context_of(data, *match.span())) for pattern in rule.unless)
 
 
 def _has_company(rule: InjectionRule, data: bytes, match: Any) -> bool:

@@ -23,12 +23,12 @@ _LINE_END = re.compile(rb"(?:[ \t\r]|\\\n)*+(?:#[^\n]*+)?\n")
 _QUOTED = r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\""""
 # From coarse to fine. The first group is a piece, and the second a pipe after it.
 CUTS = (
-    re.compile(rf"""\s*+(?:#[^\n]*|((?:{_QUOTED}|[<>|]&|\S#|[^;&\n#])++)())?""", re.DOTALL),
+    re.compile(rf"""\s*+(?:#[^\n]*|((?:{_QUOTED}|[<>|]&|(?<=\S)#|[^;&\n#])++)())?""", re.DOTALL),
     re.compile(rf"""\s*+((?:{_QUOTED}|[<>]&|[^|()`'"\\])*+)(\|?)""", re.DOTALL),
 )
 _LEADING_KEYWORDS = re.compile(r"(?:(?:if|then|else|elif|fi|do|done|while|until|for|case|esac|[!{}])(?:\s+|\Z))*+")
 # Bash takes these for ordinary characters, and so does the grammar once they are escaped.
-_MISREAD = re.compile(r"""\A(?=\{)|(?<![\\$])(?=\$[^\w{(@*#?!$'"-])""")
+_MISREAD = re.compile(r"""\A(?=\{|\w+@)|(?<![\\$])(?=\$[^\w{(@*#?!$'"-])""")
 _DANGLING = " \t\r\n<>$"
 
 
