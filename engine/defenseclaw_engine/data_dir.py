@@ -19,6 +19,7 @@ class DataDir:
         # A folder of its own, so that watching the store does not wake the config watcher.
         self.events = root / "events" / "events.db"
         self.ledger = root / "ledger.db"
+        self.ledger_backlog = root / "ledger-backlog.json"
         self.journal = root / "transaction.json"
         self.gateway_token = root / "gateway.token"
         self.gateway_state = root / "gateway.json"

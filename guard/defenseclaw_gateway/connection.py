@@ -48,7 +48,7 @@ class Connection(asyncio.Protocol):
         self._deadline.cancel()
         self._authority.connections.discard(self)
         for abandon in [] if self._authority.is_stopping else self._open_turns.values():
-            self._authority.ledger_threads.submit(abandon)
+            abandon()
 
     def pause_writing(self) -> None:
         self._is_backed_up = True
@@ -155,7 +155,7 @@ class Connection(asyncio.Protocol):
         size, acts = len(record), question.acts
         threads = None
         if (metering := question.metering) and examiner.meter:
-            threads = self._authority.ledger_threads
+            threads = self._authority.ledger_threads if examiner.meter.is_enforcing else None
             self._open_turns[metering.turn] = partial(examiner.meter.abandon, metering.turn)
         elif size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (acts and acts.commands)):
             self._send(examiner.conclude(question, examiner.judge(question), started))

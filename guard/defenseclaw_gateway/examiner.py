@@ -1,9 +1,12 @@
 """Judges one binding's questions, and puts each verdict on the record."""
 
+import asyncio
 import logging
 import time
 import traceback
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.events.event import Event
@@ -26,6 +29,7 @@ class Examiner:
     ) -> None:
         self._resolved, self._principal, self._recorder = resolved, principal, recorder
         self._generation, self.meter = policy.generation, meter
+        self._loop = asyncio.get_running_loop()
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
 
     @property
@@ -62,8 +66,20 @@ class Examiner:
         """The policy has decided first, and what it holds back never takes a reservation."""
         if not (self.meter and question.metering) or verdict.action in ("block", "confirm"):
             return verdict
-        ruling = self.meter.apply(question.metering, question.session_id)
-        return self._judge.rule(question.ticket, ruling) if ruling and verdict.raw_action != "block" else verdict
+        if not self.meter.is_enforcing:
+            # The ledger may be slow, and its callback must not keep the frame's text in memory.
+            about = replace(question, texts=[], acts=None)
+            self.meter.observe(
+                question.metering,
+                question.session_id,
+                lambda late: self._loop.call_soon_threadsafe(self._record_ruling, about, late),
+            )
+            return verdict
+        ruling = self.meter.enforce(question.metering, question.session_id)
+        return self._judge.rule(question.ticket, ruling) if ruling else verdict
+
+    def _record_ruling(self, question: Question, ruling: Ruling) -> None:
+        self._record(question, self._judge.rule(question.ticket, ruling), time.time_ns(), frame_count=0)
 
     def _failed(self, question: Question, reason: str) -> Verdict:
         verdict = self._judge.rule(question.ticket, Ruling("block", reason, severity="HIGH"))

@@ -92,6 +92,7 @@ class Service:
             unclean.unlink()
         self._publish()
         on_ready(self._state)
+        authority.resume_charging()
 
         self._chores = Chores(data_dir, self._set_export_problem)
         await self._chores.follow(self._config)
@@ -105,6 +106,8 @@ class Service:
             connection.close()
         await watching
         await self._chores.stop()
+        if authority.books:
+            authority.books.save()
         recorder.flush()
         writer.close()
         data_dir.gateway_state.unlink(missing_ok=True)
@@ -167,6 +170,7 @@ class Service:
         authority.policy, self._state.config_generation = policy, policy.generation
         self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
         authority.review_connections()
+        authority.resume_charging()
         await self._chores.follow(config)
 
     def _set_export_problem(self, problem: str) -> None:

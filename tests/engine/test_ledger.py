@@ -7,9 +7,9 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
 
-from defenseclaw_engine.budget.database import MEMORY
+from defenseclaw_engine.budget.database import MEMORY, LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts, Ledger, Limits
-from tests.support.postgres import postgres
+from tests.support.postgres import postgres, postgres_server
 
 BUDGET = 600
 RACER = f"""
@@ -47,6 +47,65 @@ def test_eight_racing_processes_never_pass_the_budget_or_settle_twice(home, back
     assert total.cost + total.held_cost == BUDGET
     assert len(settled) == len(set(settled))
     assert 2 * len(settled) <= total.cost
+
+
+@pytest.mark.parametrize("pool_mode", ["session", "transaction"])
+def test_two_clients_share_a_ledger_through_pgbouncer(pool_mode):
+    with (
+        postgres_server() as server,
+        server.behind_pgbouncer(pool_mode) as url,
+        closing(Ledger(url)) as one,
+        closing(Ledger(url)) as other,
+    ):
+        # The driver would prepare a statement on its sixth use.
+        for number, ledger in enumerate([one, other] * 10):
+            assert ledger.reserve(str(number), "team", Amounts(held_cost=2), Limits(cost=BUDGET)) == ""
+            ledger.settle(str(number), Amounts(cost=3))
+        assert one.totals("team") == Amounts(cost=60)
+
+
+@pytest.mark.timeout(30)
+def test_a_frozen_server_is_given_up_and_then_used_again():
+    with postgres_server() as server, closing(Ledger(server.url)) as ledger:
+        ledger.reserve("a", "team", Amounts(held_cost=2), Limits())
+        with server.frozen(), pytest.raises(LedgerUnavailable):
+            ledger.totals("team")
+        assert ledger.totals("team") == Amounts(held_cost=2)
+
+
+@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
+def test_old_holds_are_pruned_and_their_spend_stays(backend):
+    now = [0]
+    with (
+        postgres() if backend == "postgres" else nullcontext(MEMORY) as location,
+        closing(Ledger(location, clock=lambda: now[0])) as ledger,
+    ):
+        for number in range(510):
+            ledger.reserve(str(number), "team", Amounts(held_cost=2), Limits())
+            ledger.settle(str(number), Amounts(cost=1))
+        ledger.reserve("never settled", "other", Amounts(held_cost=7), Limits())
+        ledger.report("never settled", Amounts(), Limits())
+        for day in 29, 31, 31.001:
+            now[0] = day * 86400
+            ledger.reserve(f"day {day}", "new", Amounts(), Limits())
+            assert day > 30 or len(ledger.entries(0)) == 512
+        assert [entry.account for entry in ledger.entries(0)] == ["new"] * 3
+        assert (ledger.totals("team"), ledger.totals("other")) == (Amounts(cost=510), Amounts(cost=7))
+
+
+SLEEPER = """
+import time
+wall, slept = time.time, 0
+time.time = lambda: wall() + slept
+from defenseclaw_engine.budget import Action, create_mock_governor
+governor = create_mock_governor(10_000, elapsed_seconds=600)
+slept = 8 * 3600
+governor.authorize(Action("tool_call", "claude-sonnet-4-6"))
+"""
+
+
+def test_a_jump_of_the_wall_clock_as_after_a_sleep_is_not_elapsed_time():
+    subprocess.run([sys.executable, "-c", SLEEPER], check=True)
 
 
 class Books(RuleBasedStateMachine):

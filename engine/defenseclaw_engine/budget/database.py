@@ -2,10 +2,12 @@
 
 import os
 import re
+import socket
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,10 +21,21 @@ Sql = Callable[..., list[Any]]
 
 MEMORY = ":memory:"
 _SECONDS = 3
+# A client that dies in a transaction must not keep everyone else's account locked. The limits are set in each
+# transaction, because PgBouncer refuses them as start-up options and may give each transaction another session.
+_BEGIN_POSTGRES = (
+    f"BEGIN; SET LOCAL statement_timeout = '{_SECONDS}s'; SET LOCAL idle_in_transaction_session_timeout = '{_SECONDS}s'"
+)
+# The SQLSTATE classes for bad data, a broken constraint and an oversized value.
+_BAD_VALUE_CLASSES = ("22", "23", "54")
 
 
 class LedgerUnavailable(DefenseClawError):
     pass
+
+
+class LedgerRefused(LedgerUnavailable):
+    """The database works, but will never take these values."""
 
 
 def is_postgres(location: str) -> bool:
@@ -42,16 +55,21 @@ class Database:
         with self._turn:
             try:
                 if self._connection is not None and self._is_postgres:
-                    # The server may have dropped an idle connection.
-                    with suppress(*self._errors):
+                    started = time.monotonic()
+                    try:
                         return self._run(work)
+                    except self._errors:
+                        # The server may have dropped an idle connection. One that hangs is not waited for twice.
+                        if time.monotonic() - started >= _SECONDS:
+                            raise
                 if self._connection is None:
                     self._connection = self._connect_postgres() if self._is_postgres else self._connect_sqlite()
                     self._run(self._prepare_alone)
                 return self._run(work)
             except self._errors as error:
                 self.close()
-                raise LedgerUnavailable(f"the budget ledger cannot be used: {self._without_password(error)}") from None
+                failure = LedgerRefused if _is_bad_value(error) else LedgerUnavailable
+                raise failure(f"the budget ledger cannot be used: {self._without_password(error)}") from None
 
     def close(self) -> None:
         if self._connection is not None and self._location != MEMORY:
@@ -59,24 +77,20 @@ class Database:
             self._connection = None
 
     def _run(self, work: Callable[[Sql], Result]) -> Result:
-        self._sql("BEGIN" if self._is_postgres else "BEGIN IMMEDIATE")
-        try:
-            result = work(self._sql)
-            self._sql("COMMIT")
-        except BaseException:
-            with suppress(*self._errors):
-                self._sql("ROLLBACK")
-            self.close()
-            raise
+        with _deadline(self._connection.fileno()) if self._is_postgres else nullcontext():
+            try:
+                self._sql(_BEGIN_POSTGRES if self._is_postgres else "BEGIN IMMEDIATE")
+                result = work(self._sql)
+                self._sql("COMMIT")
+            except BaseException:
+                with suppress(*self._errors):
+                    self._sql("ROLLBACK")
+                self.close()
+                raise
         return result
 
     def _sql(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
-        try:
-            cursor = self._connection.execute(statement.replace("?", "%s") if self._is_postgres else statement, values)
-        except self._errors:
-            if statement == "BEGIN":
-                self.close()
-            raise
+        cursor = self._connection.execute(statement.replace("?", "%s") if self._is_postgres else statement, values)
         return cursor.fetchall() if cursor.description else []
 
     def _prepare_alone(self, sql: Sql) -> None:
@@ -104,11 +118,8 @@ class Database:
         except ImportError:
             raise LedgerUnavailable("a PostgreSQL ledger needs this package's `postgres` extra; install that") from None
         self._errors = (psycopg.Error, OSError)
-        # A client that dies in a transaction must not keep everyone else's account locked.
-        limits = f"-c statement_timeout={_SECONDS}s -c idle_in_transaction_session_timeout={_SECONDS}s"
-        return psycopg.connect(
-            self._location, autocommit=True, connect_timeout=_SECONDS, tcp_user_timeout=_SECONDS * 1000, options=limits
-        )
+        # A prepared statement belongs to one session, so it would not survive PgBouncer's transaction pooling.
+        return psycopg.connect(self._location, autocommit=True, connect_timeout=_SECONDS, prepare_threshold=None)
 
     def _without_password(self, error: Exception) -> str:
         message = str(error).partition("\n")[0]
@@ -116,3 +127,23 @@ class Database:
         for secret in (secret for found in secrets for secret in found if secret):
             message = message.replace(secret, "…")
         return message
+
+
+def _is_bad_value(error: Exception) -> bool:
+    return type(error).__name__ == "DataError" or (getattr(error, "sqlstate", "") or "").startswith(_BAD_VALUE_CLASSES)
+
+
+@contextmanager
+def _deadline(descriptor: int) -> Iterator[None]:
+    """Cuts the connection if the block overruns, since a frozen server enforces no time limit of its own."""
+
+    def cut() -> None:
+        with suppress(OSError):
+            link.shutdown(socket.SHUT_RDWR)
+
+    with socket.socket(fileno=os.dup(descriptor)) as link:
+        (timer := threading.Timer(_SECONDS + 1, cut)).start()
+        try:
+            yield
+        finally:
+            timer.cancel()

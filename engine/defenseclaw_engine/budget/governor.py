@@ -88,7 +88,7 @@ def create_governor(
     tool_calls: int | None = None,
     elapsed_seconds: float | None = None,
     hold_seconds: float = HOLD_SECONDS,
-    clock: Callable[[], float] = time.time,
+    clock: Callable[[], float] | None = None,
 ) -> Governor:
     """`ledger` is a SQLite file or a PostgreSQL URL; by default, the file in the data folder."""
     limits = Limits(budget, tokens, tool_calls, None if elapsed_seconds is None else round(elapsed_seconds * 1000))
@@ -97,7 +97,9 @@ def create_governor(
     if ledger is None:
         (data_dir := DataDir.default()).create()
         ledger = data_dir.ledger
-    return Governor(Ledger(os.fspath(ledger), clock=clock, hold_seconds=hold_seconds), account, limits, clock)
+    # Holds expire by the wall clock, which machines share. Elapsed time stands still while the machine sleeps.
+    opened = Ledger(os.fspath(ledger), clock=clock or time.time, hold_seconds=hold_seconds)
+    return Governor(opened, account, limits, clock or time.monotonic)
 
 
 def create_mock_governor(budget: int, **options: Any) -> Governor:

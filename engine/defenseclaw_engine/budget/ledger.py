@@ -2,12 +2,16 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from defenseclaw_engine.budget.database import Database, LedgerUnavailable, Sql
 
 LEDGER_VERSION = 1
 HOLD_SECONDS = 300
+_KEEP_MS = 30 * 86_400_000
+_PRUNE_EVERY_MS = 3_600_000
+_PRUNE_BATCH = 500
 
 # `reserved` work may never start, so its hold lapses. `running` work is `charged` its hold if it is never settled.
 # A lapsed or charged hold can still be settled, since the truth about work that happened is better late.
@@ -32,7 +36,7 @@ _LOCK_ACCOUNT = (
 
 
 class Amounts(NamedTuple):
-    """What is spent, then what is held. An account's are the sum of its holds'."""
+    """What is spent, then what is held. An account's are the sum of its holds', pruned ones included."""
 
     cost: int = 0
     tokens: int = 0
@@ -88,6 +92,7 @@ class Ledger:
         self, location: str, *, clock: Callable[[], float] = time.time, hold_seconds: float = HOLD_SECONDS
     ) -> None:
         self._db, self._clock, self._hold_ms = Database(location, _prepare), clock, round(hold_seconds * 1000)
+        self._next_prune_ms = 0
 
     def close(self) -> None:
         self._db.close()
@@ -121,7 +126,12 @@ class Ledger:
                 _set_total(sql, account, total)
             return reason
 
-        return self._db.transact(work)
+        reason = self._db.transact(work)
+        if self._now >= self._next_prune_ms:
+            self._next_prune_ms = self._now + _PRUNE_EVERY_MS
+            with suppress(LedgerUnavailable):
+                self._db.transact(self._prune)
+        return reason
 
     def report(self, hold_id: str, so_far: Amounts, limits: Limits) -> str:
         """Mark the work as running, renew its hold, and record its totals so far. Returns a limit that it has passed."""
@@ -168,9 +178,7 @@ class Ledger:
 
     def entries(self, since: float) -> list[Entry]:
         def work(sql: Sql) -> list[Entry]:
-            overdue = f"SELECT DISTINCT account FROM holds WHERE {_IS_OVERDUE} ORDER BY 1"
-            for (account,) in sql(overdue, [self._now]):
-                self._lock(sql, account)
+            self._expire_overdue(sql)
             columns = f"account, label, opened_ms, state, estimated, {_AMOUNTS}"
             rows = sql(f"SELECT {columns} FROM holds WHERE opened_ms >= ?", [round(since * 1000)])
             return [Entry(row[0], row[1], row[2], row[3], bool(row[4]), Amounts(*row[5:])) for row in rows]
@@ -180,6 +188,18 @@ class Ledger:
     @property
     def _now(self) -> int:
         return round(self._clock() * 1000)
+
+    def _expire_overdue(self, sql: Sql) -> None:
+        for (account,) in sql(f"SELECT DISTINCT account FROM holds WHERE {_IS_OVERDUE} ORDER BY 1", [self._now]):
+            self._lock(sql, account)
+
+    def _prune(self, sql: Sql) -> None:
+        """Removes a batch of old, closed holds. Their accounts keep what they spent."""
+        self._expire_overdue(sql)
+        old = "SELECT id FROM holds WHERE opened_ms < ? AND state NOT IN ('reserved', 'running') LIMIT ?"
+        removed = sql(f"DELETE FROM holds WHERE id IN ({old}) RETURNING 1", [self._now - _KEEP_MS, _PRUNE_BATCH])
+        if len(removed) == _PRUNE_BATCH:
+            self._next_prune_ms = 0
 
     def _lock(self, sql: Sql, account: str) -> Amounts:
         """Returns the account's totals, with what is overdue expired."""
@@ -200,9 +220,9 @@ class Ledger:
             for (account,) in sql("SELECT account FROM holds WHERE id = ?", [hold_id]):
                 total = self._lock(sql, account)
                 # Read only now, since another process may have changed it while we waited for the lock.
-                state, *old = sql(f"SELECT state, {_AMOUNTS} FROM holds WHERE id = ?", [hold_id])[0]
-                if new := change(state, Amounts(*old)):
-                    return new[1], self._write(sql, hold_id, account, total, Amounts(*old), *new, estimated)
+                for state, *old in sql(f"SELECT state, {_AMOUNTS} FROM holds WHERE id = ?", [hold_id]):
+                    if new := change(state, Amounts(*old)):
+                        return new[1], self._write(sql, hold_id, account, total, Amounts(*old), *new, estimated)
             return None
 
         return self._db.transact(work)
