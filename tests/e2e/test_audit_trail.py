@@ -2,6 +2,7 @@ import gzip
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -157,6 +158,29 @@ def test_what_otlp_forbids_retrying_is_not_sent_again(rig, endpoint, status):
         wait_for(lambda: rig.events(kind="lifecycle") and receiver.records)
         receiver.shutdown()
     assert receiver.attempts[0][3].isdisjoint(receiver.records)
+
+
+def test_a_server_error_loses_nothing(rig, endpoint):
+    with Receiver(endpoint, 500, 507) as receiver:
+        rig.guarded()
+        wait_for(lambda: receiver.has_all_of(rig))
+        receiver.shutdown()
+    assert receiver.attempts[0][3] <= receiver.records.keys()
+
+
+def test_every_refused_record_is_reported_and_the_reports_end(rig, endpoint):
+    def reported():
+        spans = [re.search(r"records (\d+) to (\d+)", event["reason"]) for event in rig.events(kind="lifecycle")]
+        return {id for span in spans for id in range(int(span[1]), int(span[2]) + 1)}
+
+    (rig.data_dir / "events").mkdir()
+    append(rig.data_dir / "events/events.db", *[Event(time.time_ns() // 1000)] * 1400)
+    with Receiver(endpoint, *[400] * 1000) as receiver:
+        rig.run("defenseclaw-gateway start")
+        wait_for(lambda: reported() >= set(range(1, 1401)))
+        time.sleep(1)
+        receiver.shutdown()
+    assert len(receiver.attempts) < 10
 
 
 def test_a_wrong_key_pauses_the_export_and_loses_nothing(rig, endpoint):

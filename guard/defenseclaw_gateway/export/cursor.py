@@ -21,7 +21,7 @@ def _path(data_dir: DataDir) -> Path:
 
 
 def load(data_dir: DataDir) -> Cursor:
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
         return msgspec.json.decode(read_bytes(_path(data_dir)) or b"{}", type=Cursor)
     return Cursor()
 

@@ -29,8 +29,6 @@ _SEVERITIES = {
     "HIGH": logs_pb2.SEVERITY_NUMBER_ERROR,
     "CRITICAL": logs_pb2.SEVERITY_NUMBER_FATAL,
 }
-# The only statuses that OTLP lets a client retry.
-_RETRYABLE = (429, 502, 503, 504)
 _SECONDS = 15
 
 
@@ -96,7 +94,8 @@ def send(target: Otlp, events: Sequence[Stored]) -> Reply:
 
 def _reply(status: int, retry_after: str, body: bytes) -> Reply:
     problem = f"it answered {status}"
-    if status in _RETRYABLE:
+    # OTLP retries only 429 and 502 to 504. Any server fault can pass, though, and a repeat is better than a gap.
+    if status in (408, 429) or status >= 500:
         return Reply("retry", problem, _seconds(retry_after))
     if status in (401, 403, 404, 405, 407, 415) or 300 <= status < 400:
         return Reply("misconfigured", problem)

@@ -20,6 +20,7 @@ from defenseclaw_engine.events.writer import record_changes
 from defenseclaw_gateway.export import cursor, otlp
 from defenseclaw_gateway.export.posture import record_posture
 
+_LOSS = "The endpoint did not take records"
 _BATCH = 500
 _FIRST_BACKOFF_SECONDS = 0.5
 _MAX_BACKOFF_SECONDS = 30
@@ -29,7 +30,7 @@ _MAX_RETRY_AFTER_SECONDS = 3600
 class Shipper:
     def __init__(self, data_dir: DataDir, target: Otlp) -> None:
         self._data_dir, self._target, self._reader = data_dir, target, EventReader(data_dir.events)
-        self._cursor, self._is_refusing = cursor.load(data_dir), False
+        self._cursor = cursor.load(data_dir)
 
     def run(self) -> None:
         for _ in commits(self._reader):
@@ -60,17 +61,16 @@ class Shipper:
             _tell_gateway(f"is paused, because {reply.problem}; fix gateway.otlp, or restart the gateway")
             threading.Event().wait()
         elif reply.outcome == "accepted":
-            self._is_refusing = False
             _tell_gateway("")
         else:
-            self._note_refusal(f"The endpoint did not take records {batch[0].id} to {batch[-1].id}: {reply.problem}.")
+            self._note_loss(batch, reply.problem)
 
-    def _note_refusal(self, reason: str) -> None:
-        """Only the first of a run becomes an event, which would itself be sent and refused without end."""
+    def _note_loss(self, batch: list[Stored], problem: str) -> None:
+        """A refusal of nothing but such notes gets no note, which would itself be sent and refused without end."""
+        reason = f"{_LOSS} {batch[0].id} to {batch[-1].id}: {problem}."
         print(reason, file=sys.stderr, flush=True)
         _tell_gateway(f"is losing records. {reason}")
-        if not self._is_refusing:
-            self._is_refusing = True
+        if not all(stored.event.kind == "lifecycle" and stored.event.reason.startswith(_LOSS) for stored in batch):
             event = Event(now_us(), "lifecycle", principal=own_principal(), severity="MEDIUM", reason=reason)
             record_changes(self._data_dir, [event])
 
