@@ -13,6 +13,7 @@ from defenseclaw_engine.bindings.pins import Pinner, changed_files
 from defenseclaw_engine.editors.settings import Entry, Settings
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import read_bytes
+from defenseclaw_engine.managed.credential import read_credential
 from defenseclaw_engine.managed.custody import guard_fault
 from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 from defenseclaw_engine.wire.launch import Launch, gateway_url
@@ -58,7 +59,7 @@ def find_drift(lock: ContractLock, pinner: Pinner) -> list[Drift]:
         except DefenseClawError as error:
             found.append(Drift("entry", str(error)))
     try:
-        read_token(Path(lock.token_file))
+        (read_credential if lock.managed else read_token)(Path(lock.token_file))
     except DefenseClawError as error:
         found.append(Drift("token", str(error), "" if lock.managed else f"defenseclaw acp setup {lock.selector}"))
     return [drift for drift in found if drift]

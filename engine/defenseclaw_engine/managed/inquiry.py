@@ -6,18 +6,18 @@ from pathlib import Path
 import msgspec
 
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.managed.credential import read_credential
 from defenseclaw_engine.wire import messages
 from defenseclaw_engine.wire.handshake import CHALLENGE_BYTES, GuardHandshake, UnknownCredential
 from defenseclaw_engine.wire.launch import loopback_address
 from defenseclaw_engine.wire.messages import Declaration, Stop, Terms
 from defenseclaw_engine.wire.records import ChannelError
-from defenseclaw_engine.wire.token import read_token
 
 _SECONDS = 3
 
 
 def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: str = "") -> Terms:
-    handshake = GuardHandshake(read_token(token_file))
+    handshake = GuardHandshake(read_credential(token_file))
     try:
         with socket.create_connection(loopback_address(gateway), _SECONDS) as peer, peer.makefile("rb") as incoming:
             peer.sendall(handshake.hello)
