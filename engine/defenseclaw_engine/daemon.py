@@ -54,10 +54,12 @@ def config_digest(data: bytes | None) -> str:
 
 
 def life_lock(data_dir: DataDir, seconds: float = 0) -> "BaseFileLock":
-    return file_lock(data_dir.root / "gateway.lock", seconds)
+    return file_lock(data_dir.gateway_lock, seconds)
 
 
 def _is_alive(data_dir: DataDir) -> bool:
+    if not data_dir.gateway_lock.exists():
+        return False
     try:
         with life_lock(data_dir):
             return False
@@ -67,7 +69,7 @@ def _is_alive(data_dir: DataDir) -> bool:
 
 def state(data_dir: DataDir) -> GatewayState | None:
     """The running gateway's own report, or None if there is none."""
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
         if (data := read_bytes(data_dir.gateway_state)) and _is_alive(data_dir):
             return msgspec.json.decode(data, type=GatewayState)
     return None
@@ -86,13 +88,24 @@ def describe(running: GatewayState | None) -> str:
 def start(data_dir: DataDir) -> GatewayState:
     """Returns once a gateway is serving, whether or not this call started it."""
     data_dir.create()
-    with file_lock(data_dir.root / "gateway-start.lock", 2 * _START_SECONDS):
-        if running := state(data_dir):
-            return running
-        report = _spawn(data_dir)
-        if running := state(data_dir):
-            return running
-    raise DefenseClawError(report.decode(errors="replace") or f"the gateway did not start; see {data_dir.gateway_log}")
+    try:
+        with file_lock(data_dir.root / "gateway-start.lock", 2 * _START_SECONDS):
+            if running := _settled_state(data_dir):
+                return running
+            report = _spawn(data_dir)
+            if running := state(data_dir):
+                return running
+    except OSError as error:
+        raise DefenseClawError(f"the gateway cannot start: {error}") from None
+    why = "" if report == READY else report.decode(errors="replace")
+    raise DefenseClawError(why or f"the gateway did not start; see {data_dir.gateway_log}")
+
+
+def _settled_state(data_dir: DataDir) -> GatewayState | None:
+    """Waits for a gateway that holds the lock and has not yet said who it is."""
+    if not _wait(lambda: state(data_dir) is not None or not _is_alive(data_dir), _START_SECONDS):
+        raise DefenseClawError(f"a process holds {data_dir.gateway_lock} and does not answer; end it")
+    return state(data_dir)
 
 
 def _spawn(data_dir: DataDir) -> bytes:
@@ -121,7 +134,7 @@ def _spawn(data_dir: DataDir) -> bytes:
 
 def stop(data_dir: DataDir) -> bool:
     """False if it was not running."""
-    if (running := state(data_dir)) is None:
+    if (running := _settled_state(data_dir)) is None:
         return False
     for number in signal.SIGTERM, signal.SIGKILL:
         with suppress(ProcessLookupError):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import not_utf8
 
 
 class DataDir:
@@ -23,6 +24,7 @@ class DataDir:
         self.journal = root / "transaction.json"
         self.gateway_token = root / "gateway.token"
         self.gateway_state = root / "gateway.json"
+        self.gateway_lock = root / "gateway.lock"
         self.gateway_log = root / "gateway.log"
 
     @classmethod
@@ -43,9 +45,12 @@ class DataDir:
 
     def create(self) -> None:
         try:
+            str(self.root).encode()
             for folder in self.root, self.acp, self.cache, self.events.parent:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if folder.stat().st_mode & 0o077:
                     folder.chmod(0o700)
+        except UnicodeEncodeError as error:
+            raise not_utf8(error) from None
         except OSError as error:
             raise DefenseClawError(f"cannot use the data folder {error.filename}: {error.strerror}") from None

@@ -1,6 +1,7 @@
 """Reading and writing the small files that hold settings and credentials."""
 
 import os
+import re
 import secrets
 import stat
 from collections.abc import Callable
@@ -42,6 +43,14 @@ def decode(data: bytes, path: Path) -> str:
         raise DefenseClawError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
 
 
+def not_utf8(error: UnicodeEncodeError) -> DefenseClawError:
+    """Names only the word at fault: the text around it may be a settings file that holds keys."""
+    before, after = error.object[: error.start], error.object[error.start :]
+    name = re.split(r'[\s"]', before)[-1] + re.split(r'[\s"/]', after)[0]
+    shown = name.encode(errors="backslashreplace").decode()
+    return DefenseClawError(f"the name {shown} is not UTF-8, so settings and locks cannot hold it; rename it")
+
+
 def staging_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.defenseclaw-new")
 
@@ -70,6 +79,14 @@ def write_atomically(
         os.replace(staged, path)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """Keeps the file itself, with its hard links and its place on the disk. It is not atomic."""
+    with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
 
 
 def file_lock(path: Path, seconds: float) -> "BaseFileLock":

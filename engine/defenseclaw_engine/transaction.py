@@ -10,13 +10,22 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import MAX_SETTINGS_BYTES, PRIVATE, file_lock, read_bytes, staging_path, write_atomically
+from defenseclaw_engine.files import (
+    MAX_SETTINGS_BYTES,
+    PRIVATE,
+    file_lock,
+    not_utf8,
+    overwrite,
+    read_bytes,
+    staging_path,
+    write_atomically,
+)
 
 Result = TypeVar("Result")
 
@@ -37,7 +46,7 @@ class Change(msgspec.Struct):
 
 class Journal(msgspec.Struct):
     changes: list[Change]
-    version: int = 1
+    version: Literal[1] = 1
 
 
 class _EditedMeanwhile(Exception):
@@ -110,7 +119,7 @@ def preview(data_dir: DataDir, plan: Callable[[Draft], Result]) -> tuple[Result,
     """What `commit` would return, and its diff. Nothing is written."""
     recover(data_dir)
     draft = Draft(data_dir)
-    return plan(draft), draft.diff()
+    return _run(plan, draft), draft.diff()
 
 
 def commit(data_dir: DataDir, plan: Callable[[Draft], Result]) -> Result:
@@ -118,7 +127,7 @@ def commit(data_dir: DataDir, plan: Callable[[Draft], Result]) -> Result:
     with _exclusive(data_dir):
         for _ in range(_ATTEMPTS):
             draft = Draft(data_dir)
-            result = plan(draft)
+            result = _run(plan, draft)
             try:
                 _apply(data_dir, draft.changes())
             except _EditedMeanwhile as edited:
@@ -133,6 +142,13 @@ def recover(data_dir: DataDir) -> None:
     if os.path.exists(data_dir.journal):
         with _exclusive(data_dir):
             pass
+
+
+def _run(plan: Callable[[Draft], Result], draft: Draft) -> Result:
+    try:
+        return plan(draft)
+    except UnicodeEncodeError as error:
+        raise not_utf8(error) from None
 
 
 @contextmanager
@@ -164,17 +180,37 @@ def _apply(data_dir: DataDir, changes: list[Change]) -> None:
 def _roll_back(data_dir: DataDir) -> None:
     if (journal := read_bytes(data_dir.journal, _ANY_SIZE)) is None:
         return
-    for change in reversed(msgspec.json.decode(journal, type=Journal).changes):
+    try:
+        changes = msgspec.json.decode(journal, type=Journal).changes
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise DefenseClawError(
+            f"{data_dir.journal} is damaged or from a newer release, so an interrupted change cannot be undone; "
+            "move it away, then check the bindings with `defenseclaw acp verify`"
+        ) from None
+    for change in reversed(changes):
         path = Path(change.path)
         with suppress(OSError):
             staging_path(path).unlink()
         # A file that holds neither version was saved by its editor since, and is theirs.
-        if read_bytes(path, _ANY_SIZE) == change.new:
+        if (now := read_bytes(path, _ANY_SIZE)) == change.new or _is_half_written(now, change):
             _put(path, change.old, change.mode)
         for folder in change.new_folders:
             with suppress(OSError):
                 os.rmdir(folder)
     data_dir.journal.unlink()
+
+
+def _is_half_written(now: bytes | None, change: Change) -> bool:
+    """An overwrite that was cut short leaves the start of one version and the rest of the other."""
+    if now is None or change.old is None or change.new is None or now == change.old:
+        return False
+    versions = (change.new, change.old), (change.old, change.new)
+    cuts = ((len(os.path.commonprefix([now, written])), replaced) for written, replaced in versions)  # noqa: RUF071
+    return _has_other_names(Path(change.path)) and any(cut and now[cut:] == rest[cut:] for cut, rest in cuts)
+
+
+def _has_other_names(path: Path) -> bool:
+    return path.exists() and path.stat().st_nlink > 1
 
 
 def _put(path: Path, data: bytes | None, mode: int, expected: Change | None = None) -> None:
@@ -186,6 +222,10 @@ def _put(path: Path, data: bytes | None, mode: int, expected: Change | None = No
         if data is None:
             require_unchanged()
             path.unlink(missing_ok=True)
+        elif _has_other_names(path) and stat.S_IMODE(path.stat().st_mode) == mode:
+            # A swap would leave the file's other hard links with the old text.
+            require_unchanged()
+            overwrite(path, data)
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             staging_path(path).unlink(missing_ok=True)

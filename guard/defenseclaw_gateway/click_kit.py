@@ -9,6 +9,7 @@ import click
 
 from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.files import not_utf8
 from defenseclaw_engine.inert import inert
 
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
@@ -34,6 +35,12 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except DefenseClawError as error:
             raise click.ClickException(inert(str(error), keep_lines=True)) from None
+        except UnicodeEncodeError as error:
+            raise click.ClickException(inert(str(not_utf8(error)))) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(inert(str(error))) from None
 
 
 def print_json(value: object) -> None:

@@ -24,7 +24,7 @@ def main() -> None:
 
         try:
             run(DataDir(Path(sys.argv[1])), lambda _: report(daemon.READY))
-        except DefenseClawError as error:
+        except (DefenseClawError, OSError) as error:
             report(os.fsencode(str(error)))
             sys.exit(str(error))
 

@@ -11,7 +11,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import uvloop
 from aiohttp import web
 
@@ -22,7 +21,7 @@ from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.event import Event, EventKind, now_us, own_principal
 from defenseclaw_engine.events.writer import EventWriter
-from defenseclaw_engine.files import read_bytes, write_atomically
+from defenseclaw_engine.files import read_bytes
 from defenseclaw_engine.inert import inert
 from defenseclaw_engine.managed.enrollment import require_custody
 from defenseclaw_engine.policy.policy import Policy, pack_paths
@@ -37,6 +36,7 @@ from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_gateway.routes import build_app
+from defenseclaw_gateway.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
@@ -85,18 +85,18 @@ class Service:
         assert http.server
         self._listen = partial(listen, channel=partial(Connection, authority), http=http.server)
         self._server = await self._listen(self._state.port)
+        self._state_file = StateFile(data_dir, self._state)
         if unclean.exists():
             self._record(
                 "lifecycle", "The gateway did not stop cleanly; its last allowed events may be missing.", "MEDIUM"
             )
             unclean.unlink()
-        self._publish()
         on_ready(self._state)
         authority.resume_charging()
 
         self._chores = Chores(data_dir, self._set_export_problem)
         await self._chores.follow(self._config)
-        watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop))
+        watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop), self._state_file.keep(stop))
         # A gateway that no longer notices policy changes or revocations must not go on serving.
         watching.add_done_callback(lambda _: stop.set())
         await stop.wait()
@@ -104,13 +104,15 @@ class Service:
         authority.is_stopping = True
         for connection in list(authority.connections):
             connection.close()
-        await watching
-        await self._chores.stop()
-        if authority.books:
-            authority.books.save()
-        recorder.flush()
-        writer.close()
-        data_dir.gateway_state.unlink(missing_ok=True)
+        try:
+            await watching
+        finally:
+            await self._chores.stop()
+            if authority.books:
+                authority.books.save()
+            recorder.flush()
+            writer.close()
+        self._state_file.remove()
 
     def _credentials(self) -> SharedToken | Inventory:
         """In managed mode the shared token has no authority."""
@@ -186,5 +188,4 @@ class Service:
 
     def _publish(self) -> None:
         self._state.store_error = self._authority.recorder.error
-        with suppress(OSError):
-            write_atomically(self._data_dir.gateway_state, msgspec.json.encode(self._state))
+        self._state_file.publish()

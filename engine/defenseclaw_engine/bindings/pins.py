@@ -42,7 +42,7 @@ class Pinner:
     def _compute(self, launcher: str) -> Pin:
         cache = self._cache_folder / f"digests-{hashlib.sha256(os.fsencode(launcher)).hexdigest()[:16]}.json"
         known: dict[str, str] = {}
-        with suppress(OSError, msgspec.DecodeError):
+        with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
             known = msgspec.json.decode(cache.read_bytes(), type=dict[str, str])
         code = code_behind(Path(launcher))
         files: dict[str, str] = {}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset, open_ledger
-from defenseclaw_engine.budget.ledger import Amounts, Entry, Limits
+from defenseclaw_engine.budget.database import MEMORY
+from defenseclaw_engine.budget.ledger import Amounts, Entry, Ledger, Limits
 from defenseclaw_engine.budget.prices import USERTOKENS_PER_DOLLAR, dollars
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.data_dir import DataDir
@@ -100,8 +101,8 @@ def read_spending(data_dir: DataDir) -> Spending:
     daily = {day_of(now - ago * 86400): 0 for ago in reversed(range(HISTORY_DAYS))}
     if not budgets:
         return Spending([], daily)
-    data_dir.create()
-    with closing(open_ledger(config, data_dir)) as ledger:
+    is_unused = not (config.gateway.ledger_url or data_dir.ledger.exists())
+    with closing(Ledger(MEMORY) if is_unused else open_ledger(config, data_dir)) as ledger:
         entries: dict[Account, list[Entry]] = {}
         for entry in sorted(ledger.entries(now - HISTORY_DAYS * 86400), key=lambda entry: -entry.opened_ms):
             if account := Account.named(entry.account):

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from defenseclaw_engine.acp import methods
@@ -42,9 +43,7 @@ class Trial:
         """The current folder is the workspace."""
         acp = load_config(data_dir).acp
         profile = profile_named(acp, name or acp.default_profile)
-        with suppress(DefenseClawError):
-            data_dir.create()
-        rules = rules_for(profile, RuleBook.built_in(data_dir.cache), data_dir)
+        rules = rules_for(profile, RuleBook.built_in(_rule_cache(data_dir)), data_dir)
         return cls(
             Judge(profile, "action", rules, (read_bytes(data_dir.marker_key) or b"").strip()),
             find_place([os.curdir], guard_files=guard_files(data_dir)),
@@ -70,6 +69,17 @@ class Trial:
         lines = [f"  {rule.id} ({rule.severity.lower()}): {rule.reason}" for rule in rules]
         denial = [f"  {verdict.reason}"] if verdict.reason and not rules else []
         return [f"{verdict.action}: {_EFFECTS[verdict.action]}", *lines, *denial]
+
+
+def _rule_cache(data_dir: DataDir) -> Path:
+    """The user's cache folder, so that a trial leaves the data folder alone. It borrows the gateway's compiled rules."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "defenseclaw")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for compiled in data_dir.cache.glob("rules-*.db"):
+            with suppress(FileExistsError):
+                (folder / compiled.name).symlink_to(compiled)
+    return folder
 
 
 def report(verdict: Verdict) -> dict[str, Any]:
