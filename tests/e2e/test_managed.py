@@ -103,7 +103,7 @@ def test_the_life_of_an_enrollment(machine):
     assert machine.admin("revoke", alice)["revoked"]
     assert "revoked" in kiro.editor.recv()["error"]["message"]
     assert (blocks(devin, 1), copy.exists(), machine.admin("verify", alice)["ok"]) == (True, False, False)
-    assert (verified := alice.run("defenseclaw acp verify", status=1)).stdout.count("was revoked") == 1, verified
+    assert alice.run("defenseclaw acp verify", status=1).stderr.count("was revoked") == 1
     assert "was revoked" in alice.spawn().startup_error()
     for stale in first, second:
         alice.run("sh -c", f"umask 077; cat > {copy}", stdin=stale)
