@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import work
 from textual.app import App
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
@@ -51,7 +52,7 @@ class Console(App[None]):
         *(Binding(str(number), f"page('{name}')", show=False) for number, name in enumerate(PAGES, 1)),
         Binding("m,f10", "menu", "Menu"),
         Binding("question_mark", "help", "Help"),
-        Binding("colon", "command_palette", show=False),
+        Binding("ctrl+p,colon", "command_palette", show=False),
         Binding("q", "quit", "Quit"),
     ]
 
@@ -90,12 +91,26 @@ class Console(App[None]):
         self._leaving.set()
         self._stop_watching.set()
 
+    def push_screen(self, screen: Any, *args: Any, **kwargs: Any) -> Any:
+        """Keys in one burst all reach the same dialog, and Textual's `dismiss` closes whatever is on top.
+
+        Only the first answer counts. This is done here so that it covers Textual's own palettes too.
+        """
+        dismiss = screen.dismiss
+        screen.dismiss = lambda result=None: dismiss(result) if self.screen is screen else AwaitComplete()
+        return super().push_screen(screen, *args, **kwargs)
+
     async def go(self, name: str) -> Any:
         """Show a page, and return it once it has its data."""
-        await self.switch_mode(name)
-        await self._has_looked.wait()
+        # A later key of the same burst may have opened a dialog, which must not be left behind on a hidden page.
+        while len(self.screen_stack) > 1:
+            await asyncio.sleep(0.05)
+        mounted = self.switch_mode(name)
+        # Taken before any wait, since the next key may show another page.
         page = self.screen_stack[0]
         assert isinstance(page, Page)
+        await mounted
+        await self._has_looked.wait()
         await page.shown.wait()
         return page
 
@@ -111,7 +126,7 @@ class Console(App[None]):
     def action_menu(self) -> None:
         from defenseclaw_tui.screens.menus import Menu
 
-        self.push_screen(Menu(self.commands), lambda chosen: chosen and self.carry_out(chosen))  # type: ignore[arg-type]
+        self.push_screen(Menu(self.commands), lambda chosen: chosen and self.carry_out(chosen))
 
     def action_help(self) -> None:
         from defenseclaw_tui.screens.menus import help_for
@@ -141,14 +156,14 @@ class Console(App[None]):
         # With everything loaded, a full collection would take long enough to delay a key press.
         gc.freeze()
 
-        with suppress(OSError):
+        with suppress(OSError, UnicodeError):
             async for _ in changes(lambda: files_behind(self.data_dir, self.snapshot), self._stop_watching):
                 self.look_again()
 
     @work(thread=True)
     def _watch_store(self) -> None:
         seen = None
-        with suppress(OSError):
+        with suppress(OSError, UnicodeError):
             for _ in commits(self.reader, self._leaving):
                 try:
                     stored = self.reader.id_range()

@@ -102,6 +102,9 @@ class Page(Screen[None]):
             self.console.read_only and any(c.writes and (c.page, c.action) == (self.NAME, action) for c in COMMANDS)
         )
 
+    async def action_dismiss(self, result: None = None) -> None:
+        """A dialog's button acts on whichever screen is on top, so its second press lands here. A page stays."""
+
     def action_back(self) -> None:
         self.app.switch_mode("overview")
 
