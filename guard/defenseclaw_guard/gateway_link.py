@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.wire.handshake import UnknownCredential
 from defenseclaw_engine.wire.messages import Declaration, Question, Stop, Terms, Verdict
 from defenseclaw_guard.channel import Channel, Reply
@@ -12,7 +14,11 @@ PATIENCE_SECONDS = 10.0
 _HANDSHAKE_SECONDS = 3.0
 _RETRY_SECONDS = 0.1
 _RETRY_WHEN_DOWN_SECONDS = 0.25
-_HANG_CHECK_SECONDS = 1.0
+_CHECK_SECONDS = 0.25
+_HURRIED_SECONDS = 1.0
+_REVIVE_SECONDS = 5.0
+# Far slower than the gateway scans, even on a busy machine.
+_SLOWEST_BYTES_PER_SECOND = 250_000
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,21 @@ class Credentials:
 
 
 class GatewayLink:
-    def __init__(self, credentials: Credentials, on_reply: Callable[[Reply], None], *, fails_open: bool) -> None:
+    def __init__(
+        self,
+        credentials: Credentials,
+        on_reply: Callable[[Reply], None],
+        revive: Callable[[], None] | None,
+        *,
+        fails_open: bool,
+    ) -> None:
+        self._revive = revive
         self._credentials, self._on_reply, self._fails_open = credentials, on_reply, fails_open
         self._loop = asyncio.get_running_loop()
         self._channel: Channel | None = None
         self._unanswered: dict[int, Question] = {}
-        self._last_progress = 0.0
+        # Counted down check by check, and not read from a clock, so that a suspend does not use it up.
+        self._patience = PATIENCE_SECONDS
         self._watching = self._down = self._stopped = False
         self._reconnecting: asyncio.Task[None] | None = None
 
@@ -55,19 +70,21 @@ class GatewayLink:
         self._reconnecting = self._loop.create_task(self._reconnect())
 
     def ask(self, question: Question) -> None:
-        if not self._unanswered:
-            self._last_progress = self._loop.time()
+        if not self._unanswered and self._channel:
+            self._patience = PATIENCE_SECONDS
         self._unanswered[question.ticket] = question
         if self._channel:
             self._channel.send(question)
-            if not self._watching:
-                self._watch_for_hang()
         elif self._down:
             self._loop.call_soon(self._answer_offline)
+        self._watch()
+
+    def hurry(self) -> None:
+        self._patience = min(self._patience, _HURRIED_SECONDS)
 
     def _receive(self, reply: Reply) -> None:
         if type(reply) is Verdict:
-            self._last_progress = self._loop.time()
+            self._patience = PATIENCE_SECONDS
             if self._unanswered.pop(reply.ticket, None) is None:
                 return
         elif type(reply) is Terms:
@@ -78,13 +95,13 @@ class GatewayLink:
 
     def _lost(self, channel: Channel) -> None:
         if channel is self._channel:
-            self._channel = None
+            self._channel, self._patience = None, PATIENCE_SECONDS
             if not self._stopped:
                 self._reconnecting = self._loop.create_task(self._reconnect())
+                self._watch()
 
     async def _reconnect(self) -> None:
-        give_up = self._loop.call_later(0 if self._down else PATIENCE_SECONDS, self._give_up)
-        unknown = False
+        unknown, revive_at = False, 0.0
         while not self._stopped:
             try:
                 await self.connect()
@@ -94,30 +111,39 @@ class GatewayLink:
                     self._receive(Stop("this credential was revoked or replaced; enroll or run acp setup again"))
                 unknown = True
                 await asyncio.sleep(5 * _RETRY_SECONDS)
-            except Exception:
-                await asyncio.sleep(_RETRY_WHEN_DOWN_SECONDS if self._down else _RETRY_SECONDS)
+            except Exception as error:
+                if self._revive and isinstance(error, ConnectionRefusedError) and self._loop.time() >= revive_at:
+                    with suppress(DefenseClawError, OSError):
+                        await asyncio.to_thread(self._revive)
+                    revive_at = self._loop.time() + _REVIVE_SECONDS
+                else:
+                    await asyncio.sleep(_RETRY_WHEN_DOWN_SECONDS if self._down else _RETRY_SECONDS)
             else:
                 break
-        give_up.cancel()
         waiting, self._unanswered = self._unanswered, {}
         for question in waiting.values():
             self.ask(question)
-
-    def _give_up(self) -> None:
-        self._down = True
-        self._answer_offline()
 
     def _answer_offline(self) -> None:
         reason = "The gateway is not answering. Run `defenseclaw-gateway start`; this session resumes by itself."
         for ticket in list(self._unanswered) if self._down else []:
             self._receive(Verdict(ticket, "allow" if self._fails_open else "block", reason=reason, offline=True))
 
-    def _watch_for_hang(self) -> None:
-        self._watching = bool(self._unanswered and self._channel)
-        if not self._channel or not self._watching:
+    def _watch(self) -> None:
+        if not (self._watching or self._down):
+            self._watching = True
+            self._loop.call_later(_CHECK_SECONDS, self._check)
+
+    def _check(self) -> None:
+        self._watching = False
+        if self._channel and not self._unanswered:
             return
-        if self._loop.time() - self._last_progress < PATIENCE_SECONDS:
-            self._loop.call_later(_HANG_CHECK_SECONDS, self._watch_for_hang)
-        else:
-            self._watching, self._down = False, True
+        self._patience -= _CHECK_SECONDS
+        size = sum(len(text) for question in self._unanswered.values() for _, text in question.texts)
+        if self._patience + (size / _SLOWEST_BYTES_PER_SECOND if self._channel else 0) > 0:
+            self._watch()
+            return
+        self._down = True
+        if self._channel:
             self._channel.close()
+        self._answer_offline()

@@ -1,34 +1,62 @@
 """The session's view of this machine."""
 
 import os
+import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
-from defenseclaw_engine.bindings.protected import guard_files
-from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES, Json
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import read_bytes
 from defenseclaw_engine.paths import real_paths
-from defenseclaw_engine.wire.launch import Launch
-from defenseclaw_engine.wire.lock import ContractLock
 from defenseclaw_engine.wire.messages import Place
 from defenseclaw_engine.workspace import find_place
-from defenseclaw_guard.session.conversation import Host
+
+# The clock is read four times a second while a turn is metered, so a longer gap is time that the guard did not run.
+_MAX_GAP_SECONDS = 2.0
 
 
-def host_for(launch: Launch, lock: ContractLock | None) -> Host:
-    agent = load_catalog().agents.get(launch.agent)
-    protected = guard_files(launch.data_dir, lock)
+class LocalHost:
+    real_paths = staticmethod(real_paths)
 
-    def place(folders: list[str]) -> Place:
-        state = agent.state_folders if agent else ()
-        return find_place(folders or [os.curdir], agent_state=state, guard_files=protected)
+    def __init__(self, folder: str, agent_state: list[str], guard_files: list[str], *, joins_arguments: bool) -> None:
+        self._folder, self._agent_state, self._guard_files = folder, agent_state, guard_files
+        self.joins_arguments = joins_arguments
+        self.contain_terminal: Callable[[Json], Json] = dict
+        self._awake, self._last_read = 0.0, time.monotonic()
 
-    return Host(place, real_paths, _read_text)
+    def workspace(self, folders: list[str]) -> Place:
+        folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
+        return find_place(folders, agent_state=self._agent_state, guard_files=self._guard_files)
 
+    def read_text(self, path: str) -> str:
+        with suppress(DefenseClawError, ValueError):
+            return (read_bytes(Path(path), MAX_FRAME_BYTES) or b"").decode(errors="surrogateescape")
+        return ""
 
-def _read_text(path: str) -> str:
-    with suppress(DefenseClawError, ValueError):
-        return (read_bytes(Path(path), MAX_FRAME_BYTES) or b"").decode(errors="replace")
-    return ""
+    def write_text(self, path: str, text: str) -> bool:
+        """In place, which keeps the file's links and mode. The agent may have put a symlink in its way."""
+        with suppress(OSError, ValueError):
+            data = text.encode(errors="surrogateescape")
+            if os.path.realpath(path) == path:
+                with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "wb") as file:
+                    file.write(data)
+                    file.truncate()
+                return True
+        return False
+
+    def stamp(self, path: str) -> object:
+        with suppress(OSError, ValueError):
+            if stat.S_ISREG((status := os.stat(path)).st_mode):
+                return status.st_ino, status.st_size, status.st_ctime_ns
+        return ()
+
+    def awake_seconds(self) -> float:
+        now = time.monotonic()
+        self._awake, self._last_read = self._awake + min(now - self._last_read, _MAX_GAP_SECONDS), now
+        return self._awake
+
+    def terminal_request(self, params: Json) -> Json:
+        return self.contain_terminal(params)

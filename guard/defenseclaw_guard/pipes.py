@@ -18,7 +18,7 @@ def _enlarge(pipe: IO[bytes]) -> None:
 class Source(asyncio.Protocol):
     def __init__(self, on_data: Callable[[bytes], None], on_end: Callable[[], None]) -> None:
         self._on_data, self._on_end = on_data, on_end
-        self._paused = self.ended = False
+        self.is_paused = self.ended = False
 
     async def open(self, pipe: IO[bytes]) -> None:
         _enlarge(pipe)
@@ -31,12 +31,12 @@ class Source(asyncio.Protocol):
         self._on_data(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.ended = True
+        self.ended, self.is_paused = True, False
         self._on_end()
 
     def set_paused(self, paused: bool) -> None:
-        if paused != self._paused and not self.ended:
-            self._paused = paused
+        if paused != self.is_paused and not self.ended:
+            self.is_paused = paused
             (self._transport.pause_reading if paused else self._transport.resume_reading)()
 
 

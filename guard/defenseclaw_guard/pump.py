@@ -13,8 +13,8 @@ from defenseclaw_guard.agent import AgentProcess, describe_exit
 from defenseclaw_guard.channel import Reply
 from defenseclaw_guard.gateway_link import GatewayLink
 from defenseclaw_guard.pipes import Sink, Source
-from defenseclaw_guard.session.machine import Machine
-from defenseclaw_guard.session.state import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.relay import Relay
 
 # Past this much waiting for verdicts, the sender is made to wait too.
 _MAX_QUEUED_BYTES = 1 << 16
@@ -23,15 +23,15 @@ _GRACE_SECONDS = 1.5
 
 
 class Pump:
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
         self._loop = asyncio.get_running_loop()
         self._sinks = {way: Sink(self._flush) for way in (TO_AGENT, TO_EDITOR)}
         self._sources = {
             way: Source(partial(self._receive, way), partial(self._end, way)) for way in (TO_AGENT, TO_EDITOR)
         }
         self._ways = [
-            (machine.out.frames[way], self._sinks[way], self._sources[way], machine.talk.lanes[way])
+            (relay.out.frames[way], self._sinks[way], self._sources[way], relay.conversation.lanes[way])
             for way in (TO_AGENT, TO_EDITOR)
         ]
         self._agent: AgentProcess | None = None
@@ -44,15 +44,15 @@ class Pump:
 
     def on_reply(self, reply: Reply) -> None:
         if type(reply) is Verdict:
-            self._machine.verdict(reply)
+            self._relay.out.deliver(reply)
         elif isinstance(reply, Terms):
-            self._machine.talk.terms = reply
+            self._relay.conversation.settings = reply
         else:
             self.stop(reply.reason)
         self._flush()
 
     def stop(self, reason: str) -> None:
-        self._machine.stop(reason)
+        self._relay.stop(reason)
         self._stopped = self._ending = True
         self._changed.set()
 
@@ -76,13 +76,13 @@ class Pump:
         return 1 if self._stopped else 0
 
     async def _wind_down(self) -> None:
-        machine, lanes = self._machine, self._machine.talk.lanes
+        relay, lanes = self._relay, self._relay.conversation.lanes
         editor, output = self._sources[TO_AGENT], self._sources[TO_EDITOR]
         await self._until(lambda: self._ending)
 
         if self._agent and not self._stopped:
             if editor.ended:
-                await self._until(lambda: lanes[TO_AGENT].idle, _GRACE_SECONDS)
+                await self._until(lambda: lanes[TO_AGENT].is_idle, _GRACE_SECONDS)
             self._sinks[TO_AGENT].close()
             await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS)
             self._agent.terminate()
@@ -90,11 +90,11 @@ class Pump:
             # A child that the agent left behind would keep its stdout open.
             self._agent.kill()
             await self._until(lambda: output.ended and self._agent_status is not None, _GRACE_SECONDS)
-            await self._until(lambda: lanes[TO_EDITOR].idle, _GRACE_SECONDS if editor.ended else None)
+            await self._until(lambda: lanes[TO_EDITOR].is_idle, _GRACE_SECONDS if editor.ended else None)
             if editor.ended:
                 return
-            unheard = not machine.heard_from_editor
-            if unheard or self._agent_status or machine.talk.pending[TO_AGENT]:
+            unheard = not relay.heard_from_editor
+            if unheard or self._agent_status or relay.conversation.open_requests[TO_AGENT]:
                 self.stop(describe_exit(self._agent_status or 0))
             if not unheard:
                 return
@@ -102,14 +102,19 @@ class Pump:
             self._agent.kill()
         self._flush()
         # The reason can only reach the user as the answer to a request.
-        await self._until(lambda: machine.stop_delivered or editor.ended)
+        await self._until(lambda: relay.stop_delivered or editor.ended)
 
     async def _until(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not condition():
-                    self._changed.clear()
-                    await self._changed.wait()
+        """Time does not run out while the agent's output is held up by the editor or the gateway."""
+        while not condition():
+            was_held_up = self._sources[TO_EDITOR].is_paused
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while not condition():
+                        self._changed.clear()
+                        await self._changed.wait()
+            if not (was_held_up or self._sources[TO_EDITOR].is_paused):
+                return
 
     def _await_exit(self, agent: AgentProcess) -> None:
         status = agent.wait()
@@ -121,28 +126,31 @@ class Pump:
         self._flush()
 
     def _receive(self, direction: Direction, data: bytes) -> None:
-        self._machine.receive(direction, data)
+        self._relay.receive(direction, data)
         self._flush()
 
     def _end(self, direction: Direction) -> None:
-        self._machine.end_of_input(direction)
+        self._relay.end_of_input(direction)
         self._ending = True
         self._flush()
 
     def _on_tick(self) -> None:
         self._tick = None
-        self._machine.tick()
+        self._relay.tick()
         self._flush()
 
     def _flush(self) -> None:
-        out = self._machine.out
+        out = self._relay.out
         for frames, sink, source, lane in self._ways:
             if frames:
                 sink.write(frames)
                 frames.clear()
             source.set_paused(sink.full or lane.queued_bytes > _MAX_QUEUED_BYTES)
         while out.questions and self.link:
-            self.link.ask(out.questions.pop())
+            self.link.ask(out.questions.pop(0))
+        if out.is_urgent and self.link:
+            out.is_urgent = False
+            self.link.hurry()
         if out.stderr:
             with suppress(OSError):
                 sys.stderr.buffer.writelines(out.stderr)

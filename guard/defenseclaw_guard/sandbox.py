@@ -4,10 +4,12 @@ import os
 import shlex
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 from defenseclaw_engine import containment
-from defenseclaw_engine.acp.frames import Json, as_text, objects_in
+from defenseclaw_engine.acp.frames import Json, as_text, objects_in, to_utf8
 from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors import terminal_arguments
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.files import read_bytes, write_atomically
 from defenseclaw_engine.wire.lock import ContractLock
@@ -26,11 +28,26 @@ _ACT_EARLY = (
     "GCONV_PATH=",
     "PATH=",
 )
+_ENCODED = "--encoded"
+_DECODE = f"""\
+if [ "$1" = {_ENCODED} ]; then
+  shift; words=()
+  for word; do word=${{word#:}}; word=${{word//+/ }}; printf -v word %b "${{word//\\%/\\\\x}}"; words+=("$word"); done
+  set -- "${{words[@]}}"
+fi
+"""
+
+
+def _encoded(word: str) -> str:
+    """Means the same whether or not an editor hands it to a shell unquoted."""
+    return ":" + quote(to_utf8(word), safe=" /=,:").replace(" ", "+").replace("~", "%7E")
 
 
 class Sandbox:
     def __init__(self, data_dir: DataDir, lock: ContractLock, terms: Terms) -> None:
         self._data_dir, self._lock, self._denied = data_dir, lock, terms.denied_paths
+        # Read once: the folder may be deleted and made again while the agent runs.
+        self._project = Path.cwd()
 
     @classmethod
     def under(cls, terms: Terms, data_dir: DataDir, lock: ContractLock) -> "Sandbox | None":
@@ -43,7 +60,7 @@ class Sandbox:
         return cls(data_dir, lock, terms)
 
     def _walls(self) -> list[str]:
-        return containment.plan_walls(self._data_dir, self._lock, self._denied, Path.cwd()).command()
+        return containment.plan_walls(self._data_dir, self._lock, self._denied, self._project).command()
 
     def around_agent(self, argv: list[str]) -> list[str]:
         return [*self._walls(), *containment.OWN_PROCESSES, "--", *argv]
@@ -58,7 +75,10 @@ class Sandbox:
             argv = [shutil.which("bash") or "/bin/sh", "-c", f"{command} {shlex.join(args)}".rstrip(" ")]
         given = [(f"{item.get('name')}={item.get('value')}", item) for item in objects_in(request.get("env"))]
         early = [setting for setting, _ in given if setting.startswith(_ACT_EARLY)]
-        changed = {"command": str(self._script()), "args": ["/usr/bin/env", *early, *argv] if early else argv}
+        argv = ["/usr/bin/env", *early, *argv] if early else argv
+        changed = {"command": str(self._script()), "args": argv}
+        if terminal_arguments(self._lock.client) != "kept":
+            changed = {"command": shlex.quote(str(self._script())), "args": [_ENCODED, *map(_encoded, argv)]}
         return request | changed | ({"env": [item for setting, item in given if setting not in early]} if early else {})
 
     def _script(self) -> Path:
@@ -66,7 +86,7 @@ class Sandbox:
         path = self._data_dir.root / f"sandbox-{self._lock.client}-{self._lock.agent}"
         # Root has no user namespace to stop it from reaching the real files through another process's /proc entry.
         walls = self._walls() + (containment.OWN_PROCESSES if os.geteuid() == 0 else [])
-        script = os.fsencode(f'#!/bin/sh\nexec {shlex.join(walls)} -- "$@"\n')
+        script = os.fsencode(f'#!{shutil.which("bash")} -p\n{_DECODE}exec {shlex.join(walls)} -- "$@"\n')
         if read_bytes(path) != script:
             write_atomically(path, script, 0o700)
         return path

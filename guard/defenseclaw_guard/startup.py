@@ -8,7 +8,10 @@ from functools import partial
 
 from defenseclaw_engine import asking, daemon
 from defenseclaw_engine.bindings.drift import LaunchCheck, check_launch
+from defenseclaw_engine.bindings.protected import guard_files
 from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.editors import terminal_arguments
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.wire.handshake import UnknownCredential
 from defenseclaw_engine.wire.launch import Launch, loopback_address
@@ -18,42 +21,47 @@ from defenseclaw_engine.wire.records import ChannelError
 from defenseclaw_engine.wire.token import read_token
 from defenseclaw_guard.agent import AgentProcess, require_interpreter
 from defenseclaw_guard.gateway_link import Credentials, GatewayLink
-from defenseclaw_guard.host import host_for
+from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.pump import Pump
 from defenseclaw_guard.sandbox import Sandbox
-from defenseclaw_guard.session.asking import label
 from defenseclaw_guard.session.conversation import Conversation
-from defenseclaw_guard.session.machine import Machine
+from defenseclaw_guard.session.judging import label
 from defenseclaw_guard.session.markers import Markers
+from defenseclaw_guard.session.relay import Relay
 
 
 async def serve(launch: Launch) -> int:
-    checked = check_launch(launch)
-    talk = Conversation(
-        enforcing=launch.mode == "action",
-        host=host_for(launch, checked.lock),
+    checked, known = check_launch(launch), load_catalog().agents.get(launch.agent)
+    host = LocalHost(
+        os.getcwd(),
+        known.state_folders if known else [],
+        guard_files(launch.data_dir, checked.lock),
+        joins_arguments=terminal_arguments(launch.client) == "joined",
+    )
+    conversation = Conversation(
+        is_enforcing=launch.mode == "action",
+        host=host,
         markers=Markers(checked.marker_key),
         run_id=secrets.token_hex(6),
     )
-    pump = Pump(Machine(talk))
-    agent = None
+    pump, agent = Pump(Relay(conversation)), None
     try:
         if await _reach_gateway(pump, launch, checked):
             assert checked.lock
-            agent = _start_agent(talk, launch, checked.lock)
+            agent = _start_agent(conversation, host, launch, checked.lock)
     except DefenseClawError as error:
         pump.stop(checked.problem or str(error))
     return await pump.run(agent)
 
 
-def _start_agent(talk: Conversation, launch: Launch, lock: ContractLock) -> AgentProcess:
+def _start_agent(conversation: Conversation, host: LocalHost, launch: Launch, lock: ContractLock) -> AgentProcess:
     require_interpreter(launch.agent_argv[0], os.environ)
-    if not talk.enforcing:
+    if not conversation.is_enforcing:
         return AgentProcess(launch.agent_argv, os.environ)
-    agent = load_catalog().native(launch.agent)
-    talk.agent = arranged = asking.arrange(agent, launch.agent_argv, os.environ, talk.no_session.place.cwd)
-    if sandbox := Sandbox.under(talk.terms, launch.data_dir, lock):
-        talk.contain = sandbox.around_terminal
+    agent, folder = load_catalog().native(launch.agent), conversation.no_session.workspace.cwd
+    conversation.agent = arranged = asking.arrange(agent, launch.agent_argv, os.environ, folder)
+    if sandbox := Sandbox.under(conversation.settings, launch.data_dir, lock):
+        host.contain_terminal = sandbox.around_terminal
     return AgentProcess(sandbox.around_agent(arranged.argv) if sandbox else arranged.argv, arranged.env)
 
 
@@ -65,7 +73,8 @@ async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bo
     declaration = Declaration(*names, launch.mode, problem, notice)
     credentials = Credentials(loopback_address(launch.gateway), partial(read_token, launch.token_file), declaration)
     fails_open = lock is not None and lock.fail_mode == "open" and launch.mode == "observe" and not problem
-    pump.link = link = GatewayLink(credentials, pump.on_reply, fails_open=fails_open)
+    revive = partial(_revive_gateway, launch.data_dir) if lock and not lock.managed else None
+    pump.link = link = GatewayLink(credentials, pump.on_reply, revive, fails_open=fails_open)
     try:
         if lock and not lock.managed and not problem:
             with suppress(ConnectionRefusedError):
@@ -85,3 +94,9 @@ async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bo
             ) from None
     link.start_down()
     return True
+
+
+def _revive_gateway(data_dir: DataDir) -> None:
+    """Only a clean stop removes the state file, and a gateway that the user has stopped stays stopped."""
+    if data_dir.gateway_state.exists():
+        daemon.start(data_dir)

@@ -36,7 +36,6 @@ def test_killing_the_gateway_mid_turn(rig, seed):
     ids = play_part_of_a_turn(link, seed)
     os.kill(gateway := rig.gateway_pid(), signal.SIGKILL)
     wait_for(lambda: is_gone(gateway))
-    rig.run("defenseclaw-gateway start")
     assert all("error" in link.agent.until_reply(id)[-1] for id in ids)
     link.agent.send(frames.result("turn", stopReason="end_turn"))
     assert "fs/read_text_file" not in [frame.get("method") for frame in link.editor.until_reply("turn")]

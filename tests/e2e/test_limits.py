@@ -7,6 +7,7 @@ import struct
 from contextlib import suppress
 
 import pytest
+from defenseclaw_guard.session.tool_calls import MAX_OPEN_CALLS
 
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.reader import EventReader
@@ -15,7 +16,6 @@ from defenseclaw_engine.wire.lock import read_lock
 from defenseclaw_engine.wire.records import MAX_RECORD_BYTES, ChannelError, Opener
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_guard.session.conversation import MAX_SESSIONS
-from defenseclaw_guard.session.tool_calls import MAX_OPEN_CALLS
 from tests.support import frames
 from tests.support.history import typical
 

@@ -15,12 +15,6 @@ MODES = {
 }
 
 
-def outcome(bench, sent):
-    """Who answered a permission request: the user is `asked`, or the guard said `yes` or `no`."""
-    editor, agent = bench.agent(sent)
-    return agent[0]["result"]["outcome"]["optionId"] if agent else "asked" if editor[-1]["id"] == sent["id"] else None
-
-
 @pytest.mark.parametrize(
     ("announced", "asked"),
     [
@@ -43,7 +37,7 @@ def test_the_real_action_is_judged_in_every_shape(bench, announced, asked):
         f.update("tool_call", toolCallId="c0", title="tool", rawInput={}),
         f.update("tool_call_update", toolCallId="c0", **announced),
     )
-    assert outcome(bench, f.permission(0, **asked)) == "no"
+    assert bench.outcome(f.permission(0, **asked)) == "no"
 
 
 def test_a_clean_request_goes_to_the_user_unchanged(bench):
@@ -67,8 +61,8 @@ def test_always_allow_is_kept_in_the_guard(bench):
         "sudo make": "asked",
         "git status > ~/.ssh/id_rsa": "no",
     }
-    assert {command: outcome(bench, f.may_run(command, command)) for command in expected} == expected
-    assert outcome(bench.open("s2"), f.may_run(9, "git status", "s2")) == "asked"
+    assert {command: bench.outcome(f.may_run(command, command)) for command in expected} == expected
+    assert bench.open("s2").outcome(f.may_run(9, "git status", "s2")) == "asked"
 
 
 def test_a_grant_covers_its_kind_of_tool_but_no_finding(bench):
@@ -76,7 +70,7 @@ def test_a_grant_covers_its_kind_of_tool_but_no_finding(bench):
         return f.permission(id, kind="edit", locations=[{"path": path}])
 
     bench.agent(edit(0, "a.py")), bench.editor(f.selected(0, "ever"))
-    assert [outcome(bench, sent) for sent in (edit(1, "b.py"), edit(2, "~/.bashrc"), f.may_run(3, "ls"))] == [
+    assert [bench.outcome(sent) for sent in (edit(1, "b.py"), edit(2, "~/.bashrc"), f.may_run(3, "ls"))] == [
         "yes",
         "asked",
         "asked",
@@ -84,14 +78,14 @@ def test_a_grant_covers_its_kind_of_tool_but_no_finding(bench):
 
 
 def test_auto_approve_never_answers_for_a_finding_or_a_command_that_it_cannot_find(bench):
-    bench.talk.terms = Terms(auto_approve=("execute",))
+    bench.conversation.settings = Terms(auto_approve=("execute",))
     sent = [
         f.may_run(0, "make"),
         f.may_run(1, "git reset --hard"),
         f.permission(2, kind="execute"),
         f.permission(3, kind="execute", title="Tidy up"),
     ]
-    assert [outcome(bench, frame) for frame in sent] == ["yes", "asked", "asked", "asked"]
+    assert [bench.outcome(frame) for frame in sent] == ["yes", "asked", "asked", "asked"]
 
 
 def test_one_confirmation_covers_the_editor_doing_the_work_once(bench):
@@ -134,9 +128,9 @@ def test_a_no_prompts_mode_is_emulated(make_bench, mode, expected):
     (shown, _), _ = bench.agent(f.update("current_mode_update", currentModeId="default"), f.result(1))
     assert shown["params"]["update"]["currentModeId"] == mode
     sent = [f.permission(0, kind="edit", locations=[{"path": "a"}]), f.may_run(1, "make"), f.may_run(2, BAD)]
-    assert [outcome(bench, frame) for frame in sent] == expected
+    assert [bench.outcome(frame) for frame in sent] == expected
     bench.editor(f.request(2, "session/set_mode", modeId="default"))
-    assert outcome(bench, f.may_run(3, "make")) == "asked"
+    assert bench.outcome(f.may_run(3, "make")) == "asked"
 
 
 def test_a_session_that_starts_hands_off_is_switched_back_before_its_first_prompt(make_bench):
@@ -145,7 +139,7 @@ def test_a_session_that_starts_hands_off_is_switched_back_before_its_first_promp
     assert (opened["result"]["modes"]["currentModeId"], switch["params"]["modeId"]) == ("yolo", "default")
     assert bench.editor(f.prompt(1, "Go.")) == ([], [])
     assert bench.agent(f.result(switch["id"])) == ([], [f.prompt(1, "Go.")])
-    assert outcome(bench, f.may_run(0, "make")) == "yes"
+    assert bench.outcome(f.may_run(0, "make")) == "yes"
 
 
 @pytest.mark.parametrize(("on", "off"), [("on", "off"), (True, False)])
@@ -157,22 +151,22 @@ def test_an_allow_all_option_is_emulated(make_bench, on, off):
         == off
     )
     assert bench.agent(f.result(1, configOptions=options))[0][0]["result"]["configOptions"][0]["currentValue"] == on
-    assert outcome(bench, f.may_run(0, "make")) == "yes"
+    assert bench.outcome(f.may_run(0, "make")) == "yes"
 
 
 def test_a_no_prompts_flag_is_taken_off_and_emulated(make_bench, home):
     bench = make_bench()
-    bench.talk.agent = arrange(
+    bench.conversation.agent = arrange(
         load_catalog().agents["qwen"], ["qwen", "--approval-mode", "yolo", "--acp", "-y"], {}, str(home)
     )
-    assert bench.talk.agent.argv == ["qwen", "--acp"]
+    assert bench.conversation.agent.argv == ["qwen", "--acp"]
     assert bench.open(modes=MODES).opened[0][0]["result"]["modes"]["currentModeId"] == "yolo"
-    assert outcome(bench, f.may_run(0, "make")) == "yes"
+    assert bench.outcome(f.may_run(0, "make")) == "yes"
 
 
 def test_a_profile_can_refuse_no_prompts_modes(make_bench):
     bench = make_bench().open(modes=MODES)
-    bench.talk.terms = Terms(hands_off="refuse")
+    bench.conversation.settings = Terms(hands_off="refuse")
     editor, agent = bench.editor(f.request(1, "session/set_mode", modeId="yolo"))
     assert (editor[-1]["error"]["code"], agent) == (-32001, [])
 
@@ -180,8 +174,8 @@ def test_a_profile_can_refuse_no_prompts_modes(make_bench):
 def test_a_project_that_denies_what_the_launch_folder_allowed_is_obeyed(make_bench, home):
     (home / "project/opencode.json").write_text('{"permission": {"bash": {"make *": "deny"}}}')
     bench = make_bench()
-    bench.talk.agent = arrange(load_catalog().agents["opencode"], ["opencode", "acp"], {}, str(home))
-    assert [outcome(bench.open(), f.may_run(line, line)) for line in ("ls && make all", "ls")] == ["no", "yes"]
+    bench.conversation.agent = arrange(load_catalog().agents["opencode"], ["opencode", "acp"], {}, str(home))
+    assert [bench.open().outcome(f.may_run(line, line)) for line in ("ls && make all", "ls")] == ["no", "yes"]
 
 
 def ran(command, **more):

@@ -55,7 +55,7 @@ def test_clean_text_arrives_whole_in_order_and_at_most_one_word_late(make_bench,
 
 def test_text_with_no_spaces_is_not_held_for_ever(bench):
     assert f.text_of(bench.agent(f.chunk("没有空格"))[0]) == "没有空格"
-    assert f.text_of(bench.agent(f.chunk("x" * 5000))[0]) == "x" * 5000
+    assert f.text_of(bench.agent(f.chunk("x" * 5000))[0]) == "x" * (5000 - 2048)
 
 
 def test_prose_about_keys_is_left_alone(make_bench):
@@ -95,7 +95,7 @@ def read(bench, path, **range):
     start = range.get("line", 1) - 1
     lines = path.read_text().splitlines(keepends=True)[start : start + range.get("limit", 999)]
     _, (reply,) = bench.editor(f.result("r", content="".join(lines)))
-    assert bench.machine.out.stderr == []
+    assert bench.relay.out.stderr == []
     return reply["result"]["content"]
 
 

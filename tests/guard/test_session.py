@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from defenseclaw_guard.session import approvals
-from defenseclaw_guard.session.machine import MAX_PENDING
+from defenseclaw_guard.session import judging
+from defenseclaw_guard.session.relay import MAX_OPEN_REQUESTS
 from tests.support import frames as f
 from tests.support.samples import INJECTION, token
 
@@ -61,8 +61,8 @@ def test_a_session_that_waits_for_its_user_stalls_no_other(bench):
 
 
 def test_past_the_limit_of_open_requests_the_session_goes_on(bench):
-    editor, (refusal,) = bench.agent(*[f.request(id, "_x") for id in range(MAX_PENDING + 1)])
-    assert (len(editor), refusal["id"]) == (MAX_PENDING, MAX_PENDING)
+    editor, (refusal,) = bench.agent(*[f.request(id, "_x") for id in range(MAX_OPEN_REQUESTS + 1)])
+    assert (len(editor), refusal["id"]) == (MAX_OPEN_REQUESTS, MAX_OPEN_REQUESTS)
     assert "4096" in refusal["error"]["message"]
     bench.editor(f.result(0))
     assert bench.agent(f.request("next", "_x"))[0] == [f.request("next", "_x")]
@@ -71,7 +71,7 @@ def test_past_the_limit_of_open_requests_the_session_goes_on(bench):
 @pytest.mark.parametrize(("mode", "forwarded"), [("action", False), ("observe", True)])
 def test_an_internal_error_blocks_in_action_mode(make_bench, monkeypatch, mode, forwarded):
     bench = make_bench(mode).open()
-    monkeypatch.setattr(approvals.asking, "acts_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(judging, "acts_of", lambda *_: 1 / 0)
     sent = f.request(0, "terminal/create", command="ls")
     editor, agent = bench.agent(sent)
     assert (sent in editor, len(agent)) == (forwarded, 0 if forwarded else 1)
@@ -80,9 +80,9 @@ def test_an_internal_error_blocks_in_action_mode(make_bench, monkeypatch, mode, 
 def test_text_outside_a_turn_is_released_by_the_clock(make_bench):
     bench = make_bench().open()
     assert bench.agent(f.chunk("welcome"))[0] == []
-    assert bench.machine.out.wants_tick
+    assert bench.relay.out.wants_tick
     bench.now += 1
-    bench.machine.tick()
+    bench.relay.tick()
     assert bench.settle()[0] == [f.chunk("welcome")]
 
 
@@ -124,5 +124,5 @@ def test_no_frame_of_any_shape_causes_an_internal_error(make_bench, play):
     bench = make_bench()
     for from_editor, frame in play:
         (bench.editor if from_editor else bench.agent)(frame)
-    assert bench.machine.out.stderr == []
-    assert all(lane.idle for lane in bench.talk.lanes.values())
+    assert bench.relay.out.stderr == []
+    assert all(lane.is_idle for lane in bench.conversation.lanes.values())

@@ -1,40 +1,49 @@
 """The session state machine wired straight to a real judge, with no processes."""
 
 import json
-import os
 from pathlib import Path
 
+from defenseclaw_engine.asking import arrange
+from defenseclaw_engine.catalog import load_catalog
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.paths import real_paths
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_engine.wire import messages
-from defenseclaw_engine.workspace import find_place
-from defenseclaw_guard.session.conversation import Conversation, Host
-from defenseclaw_guard.session.machine import Machine
+from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_guard.host import LocalHost
+from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.markers import Markers
-from defenseclaw_guard.session.state import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.relay import Relay
 from tests.support import frames
-
-
-def _read_text(path):
-    return Path(path).read_text() if os.path.isfile(path) else ""
 
 
 class Bench:
     """`editor(...)` and `agent(...)` send frames, and return what then reached the editor and the agent."""
 
-    def __init__(self, rules, workspace, mode="action", **profile):
+    def __init__(self, rules, workspace, mode="action", key=b"k" * 32, **profile):
         self.workspace, self.judged, self.now = workspace, [], 0.0
         self.judge = Judge(Profile(**profile), mode, rules)
-        guard_files = [Path.home() / ".defenseclaw"]
-        host = Host(
-            lambda folders: find_place(folders or [workspace], guard_files=guard_files),
-            real_paths,
-            _read_text,
-            lambda: self.now,
+        self.host = LocalHost(str(workspace), [], [Path.home() / ".defenseclaw"], joins_arguments=False)
+        self.host.awake_seconds = lambda: self.now
+        self.conversation = Conversation(
+            is_enforcing=mode == "action", host=self.host, markers=Markers(key), run_id="run"
         )
-        self.talk = Conversation(enforcing=mode == "action", host=host, markers=Markers(b"k" * 32), run_id="run")
-        self.machine = Machine(self.talk)
+        self.relay = Relay(self.conversation)
+
+    def launch_as(self, agent, *args, program="agent"):
+        self.conversation.agent = arrange(load_catalog().agents[agent], [program, *args], {}, str(self.workspace))
+        return self
+
+    def with_settings(self, **settings):
+        self.conversation.settings = Terms(**settings)
+        return self
+
+    def outcome(self, sent):
+        """Who answered a permission request: the user is `asked`, or the guard said `yes` or `no`."""
+        editor, agent = self.agent(sent)
+        return (
+            agent[0]["result"]["outcome"]["optionId"] if agent else "asked" if editor[-1]["id"] == sent["id"] else None
+        )
 
     def open(self, session="s1", **result):
         params = {"cwd": str(self.workspace), "mcpServers": []}
@@ -57,16 +66,16 @@ class Bench:
 
     def _send(self, direction, sent):
         lines = (frame if isinstance(frame, bytes) else frames.line(frame) for frame in sent)
-        self.machine.receive(direction, b"".join(lines))
+        self.relay.receive(direction, b"".join(lines))
         return self.settle()
 
     def settle(self):
-        out = self.machine.out
+        out = self.relay.out
         while out.questions:
             question = messages.decode_question(messages.encode(out.questions.pop(0)))
             verdict = messages.decode_reply(messages.encode(self.judge.judge(question)))
             self.judged.append((question, verdict))
-            self.machine.verdict(verdict)
+            out.deliver(verdict)
         self.raw = {direction: list(lines) for direction, lines in out.frames.items()}
         for lines in out.frames.values():
             lines.clear()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from defenseclaw_engine.acp.methods import SURFACES
@@ -11,6 +12,7 @@ MAX_DEPTH = 200
 
 Json = dict[str, Any]
 RequestId = str | int | float | None
+Pointer = tuple[str | int, ...]
 
 # Keys that decide what a frame does. Some JSON libraries ignore letter case, so `Command` could act unjudged.
 _DECISIVE = frozenset({
@@ -37,20 +39,31 @@ class InvalidFrame(Exception):
 
 
 class Frame:
-    __slots__ = ("id", "is_request", "message", "method", "params", "raw")
+    """Never changed in place, so that its bytes always say what its message says. `with_value` gives an edited copy."""
+
+    __slots__ = ("_raw", "id", "is_request", "message", "method", "params")
 
     def __init__(self, message: Json, raw: bytes | None = None) -> None:
-        self.message = message
-        # None once the message has been changed: decoding rounds floats, so clean frames keep their bytes.
-        self.raw = raw
+        self.message: Mapping[str, Any] = message
+        # Decoding rounds floats, so a frame that is not edited goes out as it came.
+        self._raw = raw
         self.id: RequestId = message.get("id")
         self.method: str | None = message.get("method")
         params = message.get("params")
-        self.params: Json = params if type(params) is dict else {}
+        self.params: Mapping[str, Any] = params if type(params) is dict else {}
         self.is_request = self.method is not None and "id" in message
 
     def to_bytes(self) -> bytes:
-        return self.raw or json.dumps(self.message, separators=(",", ":")).encode() + b"\n"
+        return self._raw or json.dumps(self.message, separators=(",", ":")).encode() + b"\n"
+
+    def with_value(self, at: Pointer, value: object) -> "Frame":
+        return Frame(_with_value(self.message, at, value))
+
+
+def _with_value(node: Any, at: Pointer, value: object) -> Any:
+    copy = node.copy()
+    copy[at[0]] = _with_value(node[at[0]], at[1:], value) if at[1:] else value
+    return copy
 
 
 def as_object(value: object) -> Json:
@@ -100,6 +113,8 @@ def parse(line: bytes) -> Frame:
         raise _unreadable(line, "it is not valid JSON") from None
     if type(message) is not dict:
         raise _unreadable(line, "it is not a single JSON-RPC object")
+    if (at := line.find(b"\r")) >= 0 and line[at:].strip():
+        raise InvalidFrame("it holds a carriage return, where some readers would start another frame")
     if len(line) > 2 * MAX_DEPTH:
         _check_depth(message)
 

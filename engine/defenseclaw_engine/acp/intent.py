@@ -3,11 +3,12 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from defenseclaw_engine.acp.frames import Json, as_text, objects_in
+from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
+from defenseclaw_engine.acp.texts import strings_in
 
 # Compared in lower case, without underscores.
 _COMMAND_KEYS = {"command", "commands", "cmd", "commandline", "shellcommand", "fullcommand", "script"}
@@ -20,9 +21,16 @@ _NESTING_KEYS = {"arguments", "args", "input", "params", "parameters", "operatio
 _PATCH_KEYS = {"patch", "patchtext", "input"}
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _TITLE_LABEL = re.compile(r"\A(?:(?:Run(?:ning)?|Execut(?:e|ing))(?: command)?:? |(?i:bash|shell|terminal): |\$ )")
+# Kiro's titles have this form, and then hold the command itself.
+_EXACT_LABEL = "Running: "
+# Go's `./...` is not a cut.
+_CUT_SHORT = re.compile(r"(?:(?<!/)\.\.\.|…)\Z")
+_KIND_OF_TOOL = {"bash": "execute", "shell": "execute", "write": "edit", "edit": "edit", "read": "read"}
+_WRITING_VERBS = re.compile(r"(?i)write|edit|create|append|replace|patch|save|delete|remove|move|rename")
 WRITING_KINDS = ("edit", "delete", "move")
 _READING_KINDS = ("read", "search")
 _MAX_NESTING = 4
+_TOO_DEEP = "\0"
 
 
 @dataclass(slots=True)
@@ -32,8 +40,11 @@ class Intent:
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     cwd: str = ""
+    urls: list[str] = field(default_factory=list)
     # A title may be the command or may only describe it.
     command_is_title: bool = False
+    # The command is a title that ends in an ellipsis, or part of the input is nested too deeply to read.
+    is_cut: bool = False
 
     @property
     def subjects(self) -> set[tuple[str, str]]:
@@ -41,7 +52,15 @@ class Intent:
         return {(verb, subject) for verb, subjects in groups for subject in subjects}
 
 
-def command_lines(command: object, args: object = None) -> list[str]:
+class Edit(NamedTuple):
+    """With no old text, the new one is the whole file."""
+
+    path: str
+    old: str
+    new: str
+
+
+def command_lines(command: object, args: object = None, *, is_joined: bool = False) -> list[str]:
     """The shell lines that a command and its arguments can amount to."""
     if type(command) is list:
         return [shlex.join(map(str, command))] if command else []
@@ -51,12 +70,13 @@ def command_lines(command: object, args: object = None) -> list[str]:
         return [command]
     # Some editors hand `command` to a shell as it stands, and some run it as a program.
     quoted = shlex.join(map(str, args))
-    return list(dict.fromkeys([f"{command} {quoted}", f"{shlex.quote(command)} {quoted}"]))
+    joined = [" ".join([command, *map(str, args)])] if is_joined else []
+    return list(dict.fromkeys([f"{command} {quoted}", f"{shlex.quote(command)} {quoted}", *joined]))
 
 
-def intent_of_launch(launch: Json) -> Intent:
+def intent_of_launch(launch: Json, *, is_joined: bool = False) -> Intent:
     """A `terminal/create` request, or one of a session's MCP servers."""
-    lines = command_lines(launch.get("command"), launch.get("args"))
+    lines = command_lines(launch.get("command"), launch.get("args"), is_joined=is_joined)
     # A variable can hold the dangerous half of a command, but only one that the command mentions.
     variables = {as_text(item.get("name")): as_text(item.get("value")) for item in objects_in(launch.get("env"))}
     used = set(re.findall(r"\$\{?(\w+)", " ".join(lines))) if variables else set()
@@ -65,11 +85,14 @@ def intent_of_launch(launch: Json) -> Intent:
 
 
 def intent_of_tool_call(call: Json) -> Intent:
-    intent = Intent(as_text(call.get("kind")) or "other")
+    title = as_text(call.get("title"))
+    tool = as_text(call.get("name")) or title
+    intent = Intent(as_text(call.get("kind")) or _KIND_OF_TOOL.get(tool.lower(), ""))
+    said = [as_text(as_object(item.get("content")).get("text")) for item in objects_in(call.get("content"))]
     paths = [as_text(location.get("path")) for location in objects_in(call.get("locations"))]
     folders = []
     works_on_files = intent.kind in WRITING_KINDS + _READING_KINDS
-    for key, value, siblings in _members(call.get("rawInput")):
+    for key, value, siblings in _members(call.get("rawInput") or "".join(said[:1])):
         # A file tool's `command` is often only a verb, such as "create".
         if key in _COMMAND_KEYS and not (works_on_files and as_text(value).isidentifier()):
             for command in value if key == "commands" and type(value) is list else [value]:
@@ -78,17 +101,22 @@ def intent_of_tool_call(call: Json) -> Intent:
             folders.append(as_text(value))
         elif key in _PATH_KEYS:
             paths += map(as_text, value if type(value) is list else [value])
+        elif key in ("url", "urls"):
+            intent.urls += filter(None, map(as_text, value if type(value) is list else [value]))
+        elif key == _TOO_DEEP:
+            intent.is_cut = True
         elif key in _PATCH_KEYS:
             intent.writes += _PATCHED_FILE.findall(as_text(value))
     intent.writes += [
         as_text(item.get("path")) for item in objects_in(call.get("content")) if item.get("type") == "diff"
     ]
 
-    if intent.kind == "execute" or (intent.commands and not works_on_files):
+    is_titled_as_command = title.startswith(_EXACT_LABEL) or (_TITLE_LABEL.match(title) and not call.get("rawInput"))
+    if intent.kind == "execute" or (not works_on_files and (intent.commands or is_titled_as_command)):
         intent.cwd = folders[0] if folders else ""
-        if not intent.commands and (title := _command_in_title(as_text(call.get("title")))):
-            intent.commands, intent.command_is_title = [title], True
-    elif intent.kind in WRITING_KINDS or intent.writes:
+        if not intent.commands:
+            _read_command_from_text(intent, title, said)
+    elif intent.kind in WRITING_KINDS or intent.writes or (not works_on_files and _WRITING_VERBS.search(tool)):
         intent.writes += paths
     else:
         intent.reads += paths + folders
@@ -111,6 +139,8 @@ def _members(raw: Any, depth: int = 0) -> Iterator[tuple[str, Any, Json]]:
             yield key, value, node
             if key in _NESTING_KEYS and depth < _MAX_NESTING:
                 yield from _members(value, depth + 1)
+            elif key in _NESTING_KEYS and (as_object(value) or objects_in(value)):
+                yield _TOO_DEEP, value, node
 
 
 def _with_repeats(members: list[tuple[str, Any]]) -> Json:
@@ -122,6 +152,44 @@ def _with_repeats(members: list[tuple[str, Any]]) -> Json:
     return node | dict(members[1000:])
 
 
-def _command_in_title(title: str) -> str:
-    command = _TITLE_LABEL.sub("", title.strip())
-    return command[1:-1] if command.count("`") == 2 and command[0] == command[-1] == "`" else command
+def _read_command_from_text(intent: Intent, title: str, said: list[str]) -> None:
+    if title.lower() in _KIND_OF_TOOL and said and said[0]:
+        # Kimi names the tool in the title, and gives the command and its folder as text.
+        intent.commands = said[:1]
+        intent.cwd = next((text.partition("\n")[2] for text in said[1:] if text.startswith("Working directory\n")), "")
+    elif command := _TITLE_LABEL.sub("", title.strip()):
+        is_quoted = command.count("`") == 2 and command[0] == command[-1] == "`"
+        intent.commands = [command[1:-1] if is_quoted else command]
+        intent.command_is_title = not title.startswith(_EXACT_LABEL)
+        intent.is_cut = bool(_CUT_SHORT.search(intent.commands[0]))
+
+
+def intent_of_mcp_message(message: Mapping[str, Any]) -> Intent | None:
+    """A call of a tool, or a read of a file, on an MCP server that the editor hosts."""
+    inner = as_object(message.get("params"))
+    if message.get("method") == "tools/call":
+        return intent_of_tool_call({"kind": "other", "name": inner.get("name"), "rawInput": inner.get("arguments")})
+    uri = as_text(inner.get("uri"))
+    return Intent("read", reads=[uri]) if message.get("method") == "resources/read" and _is_file(uri) else None
+
+
+def files_in_prompt(prompt: object) -> tuple[list[str], list[tuple[str, str]]]:
+    """The files that a prompt links to, and those that it carries, each with its text."""
+    blocks = objects_in(prompt)
+    links = [as_text(block.get("uri")) for block in blocks if block.get("type") == "resource_link"]
+    carried = (as_object(block.get("resource")) for block in blocks)
+    attached = [(as_text(file.get("uri")), "".join(strings_in(file))) for file in carried]
+    return list(filter(_is_file, links)), [(uri, text) for uri, text in attached if _is_file(uri)]
+
+
+def _is_file(uri: str) -> bool:
+    return uri[:5].lower() == "file:" or bool(uri and not re.match(r"[\w+.-]{2,}:", uri))
+
+
+def edits_in(call: Json, intent: Intent) -> list[Edit]:
+    """What a tool call would write, as far as it says."""
+    diffs = [item for item in objects_in(call.get("content")) if item.get("type") == "diff" and item.get("path")]
+    whole = [value for key, value, _ in _members(call.get("rawInput")) if key in ("content", "filetext")]
+    edits = [Edit(*(as_text(diff.get(key)) for key in ("path", "oldText", "newText"))) for diff in diffs]
+    edits += [Edit(path, "", as_text(text)) for text in whole[:1] for path in intent.writes[:1]]
+    return [edit for edit in edits if edit.path]

@@ -5,6 +5,8 @@ from defenseclaw_engine.vocabulary import Surface
 INITIALIZE = "initialize"
 PROMPT = "session/prompt"
 CANCEL = "session/cancel"
+CANCEL_REQUEST = "$/cancel_request"
+MCP_MESSAGE = "mcp/message"
 UPDATE = "session/update"
 PERMISSION = "session/request_permission"
 SET_MODE = "session/set_mode"
@@ -18,18 +20,18 @@ OPEN_SESSION = ("session/new", LOAD_SESSION, "session/resume", "session/fork")
 CLOSE_SESSION = ("session/close", "session/delete")
 
 SURFACES: dict[str, Surface] = {
-    **dict.fromkeys((INITIALIZE, "authenticate", "logout", "$/cancel_request", "providers/set"), "protocol"),
+    **dict.fromkeys((INITIALIZE, "authenticate", "logout", CANCEL_REQUEST, "providers/set"), "protocol"),
     **dict.fromkeys((*OPEN_SESSION, *CLOSE_SESSION, CANCEL, SET_MODE, SET_OPTION), "protocol"),
     **dict.fromkeys(("session/list", SET_MODEL, ""), "protocol"),
     **dict.fromkeys((PERMISSION, "elicitation/create", "elicitation/complete"), "permission"),
     **dict.fromkeys((READ_FILE, WRITE_FILE), "filesystem"),
     **dict.fromkeys((CREATE_TERMINAL, "terminal/output", "terminal/release"), "terminal"),
     **dict.fromkeys(("terminal/wait_for_exit", "terminal/kill"), "terminal"),
+    MCP_MESSAGE: "tool",
     PROMPT: "prompt",
     UPDATE: "output",
 }
 
-TEXT_UPDATES = ("agent_message_chunk", "agent_thought_chunk", "user_message_chunk")
 TOOL_UPDATES = ("tool_call", "tool_call_update")
 
 # Agents run these kinds of tool themselves, so denying the method has to deny the kind.
@@ -40,3 +42,8 @@ METHOD_OF_TOOL_KIND = {
     "move": WRITE_FILE,
     "execute": CREATE_TERMINAL,
 }
+
+
+def is_sign_in(method: str) -> bool:
+    """Such as `auth/status` or `_vendor/auth/token`, but not a name that merely has those letters in it."""
+    return not {"auth", "authenticate", "oauth", "login"}.isdisjoint(method.lower().lstrip("_").split("/"))

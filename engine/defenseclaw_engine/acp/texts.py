@@ -4,7 +4,7 @@ import base64
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from defenseclaw_engine.acp.frames import Json, to_utf8
+from defenseclaw_engine.acp.frames import Frame, Json, to_utf8
 from defenseclaw_engine.vocabulary import Role
 
 # Keeps one string's end from joining the next one's start in a match, while `^` and `$` still work.
@@ -31,11 +31,17 @@ OUTPUT = Layout("output", _NAMES)
 TOOL_CALL = Layout("output", {**_NAMES, **_TOOL_INPUT, "rawOutput": "output"})
 
 
-def collect(message: Json, layout: Layout) -> dict[Role, list[str]]:
+def collect(message: Mapping[str, Any], layout: Layout) -> dict[Role, list[str]]:
     found: dict[Role, list[str]] = {layout.default: []}
     body = {key: value for key, value in message.items() if key not in _ENVELOPE}
     _collect(body, found[layout.default], layout.below, found)
     return found
+
+
+def strings_in(value: object) -> list[str]:
+    strings: list[str] = []
+    _collect(value, strings, {}, {})
+    return strings
 
 
 def _collect(node: Any, sink: list[str], below: Mapping[str, Role], found: dict[Role, list[str]]) -> None:
@@ -70,22 +76,20 @@ def _text_of_blob(blob: str) -> str:
         return ""
 
 
-def replace(message: Json, layout: Layout, replacements: Mapping[tuple[Role, str], str]) -> None:
-    """Swap, in place, strings that `collect` returned."""
+def replaced(frame: Frame, layout: Layout, replacements: Mapping[tuple[Role, str], str]) -> Frame:
+    """A copy of the frame, with others in place of strings that `collect` returned."""
 
     def swapped(node: Any, role: Role, below: Mapping[str, Role]) -> Any:
         if type(node) is str:
             return replacements.get((role, node), node)
         if type(node) is list:
-            node[:] = [swapped(item, role, below) for item in node]
-        elif type(node) is dict:
-            members = [member(node, key, value, role, below) for key, value in node.items()]
-            node.clear()
-            node.update(members)
+            return [swapped(item, role, below) for item in node]
+        if type(node) is dict:
+            return dict(member(node, key, value, role, below) for key, value in node.items())
         return node
 
     def member(node: Json, key: str, value: Any, role: Role, below: Mapping[str, Role]) -> tuple[str, Any]:
-        if node is message and key in _ENVELOPE:
+        if node is frame.message and key in _ENVELOPE:
             return key, value
         if key in below:
             return key, swapped(value, below[key], {})
@@ -93,4 +97,4 @@ def replace(message: Json, layout: Layout, replacements: Mapping[tuple[Role, str
             return key, base64.b64encode(to_utf8(text)).decode()
         return replacements.get((role, key), key), swapped(value, role, below)
 
-    swapped(message, *layout)
+    return Frame(swapped(frame.message, *layout)) if replacements else frame

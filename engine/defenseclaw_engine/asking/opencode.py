@@ -13,9 +13,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from defenseclaw_engine.acp.frames import Json, as_object
+from defenseclaw_engine.acp.frames import Json, as_object, objects_in
 from defenseclaw_engine.acp.intent import Intent
 from defenseclaw_engine.asking.arrangement import Arrangement, Permission
+from defenseclaw_engine.bindings.launchers import package_version
 from defenseclaw_engine.editors.settings import Settings
 from defenseclaw_engine.files import read_bytes
 from defenseclaw_engine.paths import absolute
@@ -33,6 +34,9 @@ _CONTENT = "OPENCODE_CONFIG_CONTENT"
 def arrange(arranged: Arrangement, cwd: str) -> None:
     env = dict(arranged.env)
     config = _Config(env, cwd)
+    # Our rules outrank the user's, so they are added only where all of theirs could be read.
+    if config.has_newer_rules or is_newer(arranged.argv[0]):
+        return
     asking = {
         # A key that no user writes is merged in last, and so wins. The star makes it match the tool all the same.
         name: {"permission": {f"{tool}*": _asking(config.rules(name, tool)) for tool in _TOOL_OF_KIND.values()}}
@@ -52,11 +56,17 @@ def arrange(arranged: Arrangement, cwd: str) -> None:
         paths = [
             os.path.relpath(absolute(path, place.cwd, place.home), here.root) for path in intent.reads + intent.writes
         ]
-        rules = here.rules(agent, tool)
-        said = {_decide(rules, subject) for subject in (programs if tool == "bash" else paths) or ["*"]}
+        subjects = (programs if tool == "bash" else paths) or ["*"]
+        said = {_decide(here.rules(agent, tool), subject) for subject in subjects}
+        if here.has_newer_rules:
+            said |= {"ask", *(_decide(here.newer_rules(agent, tool), subject) for subject in subjects)}
         return "deny" if "deny" in said else "allow" if said == {"allow"} else "ask"
 
     arranged.own_settings = own_settings
+
+
+def is_newer(launcher: str) -> bool:
+    return package_version(Path(launcher)).partition(".")[0] not in ("", "0", "1")
 
 
 def _asking(rules: list[Rule]) -> dict[str, str]:
@@ -100,9 +110,22 @@ class _Config:
             *(_parsed(path, read_bytes(path)) for path in managed),
         ]
         layers.append({"permission": _parsed("OPENCODE_PERMISSION", env.get("OPENCODE_PERMISSION", "").encode())})
-        self._config = functools.reduce(_merged, layers)
+        self._layers, self._config = layers, functools.reduce(_merged, layers)
         self._agents = _merged(as_object(self._config.get("agent")), as_object(self._config.get("mode")))
         self._folders = [own, *extra]
+
+    @property
+    def has_newer_rules(self) -> bool:
+        """In the form of opencode 2, or under its names for tools."""
+        sections = [self._config, *map(as_object, self._agents.values())]
+        keys = {key for section in sections for key in (*section, *as_object(section.get("permission")))}
+        return not keys.isdisjoint(("permissions", "agents", "policies", "write", "patch", "apply_patch"))
+
+    def newer_rules(self, agent: str, tool: str) -> list[Rule]:
+        sections = [*self._layers, *(as_object(as_object(layer.get("agents")).get(agent)) for layer in self._layers)]
+        listed = [rule for section in sections for rule in objects_in(section.get("permissions"))]
+        rules = [(str(rule.get("action")), str(rule.get("resource", "*")), rule.get("effect")) for rule in listed]
+        return [rule for rule in rules if _matches("shell" if tool == "bash" else tool, rule[0])]
 
     @property
     def primary_agents(self) -> list[str]:

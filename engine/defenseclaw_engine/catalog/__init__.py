@@ -24,6 +24,8 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     adapter: Literal["opencode", "gemini"] | None = None
     # The modes in which it asks, best first.
     asking_modes: list[str] = msgspec.field(default_factory=lambda: ["default"])
+    # The modes in which the agent itself decides what needs asking.
+    deciding_modes: list[str] = []
     # Besides the usual ones.
     hands_off_modes: dict[str, Reach] = {}
     hands_off_flags: dict[str, Reach] = {}

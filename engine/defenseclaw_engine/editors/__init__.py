@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from defenseclaw_engine.acp.frames import as_object
 from defenseclaw_engine.errors import DefenseClawError
@@ -29,6 +29,8 @@ class Editor:
     is_command_line: bool = False
     # Where it lists agents that it installed itself, if not among its entries.
     registry_file: Callable[[], Path] | None = None
+    # What it does with a terminal's arguments: keeps each whole, or joins them into a shell line without quotes.
+    terminal_arguments: Literal["kept", "joined", "unknown"] = "unknown"
 
     def settings_path(self) -> Path:
         paths = self.locations()
@@ -69,7 +71,15 @@ def _zed_overlays(settings: dict[str, Any]) -> list[tuple[str, ...]]:
 EDITORS = {
     editor.id: editor
     for editor in [
-        Editor("zed", "Zed", _zed_locations, "agent_servers", _zed_overlays, custom_type="custom"),
+        Editor(
+            "zed",
+            "Zed",
+            _zed_locations,
+            "agent_servers",
+            _zed_overlays,
+            custom_type="custom",
+            terminal_arguments="kept",
+        ),
         Editor(
             "jetbrains",
             "JetBrains",
@@ -82,8 +92,16 @@ EDITORS = {
             "VS Code",
             lambda: [_user_folder("XDG_CONFIG_HOME", ".config") / "Code/User/settings.json"],
             "acp.agents",
+            terminal_arguments="joined",
         ),
-        Editor("acpx", "acpx", lambda: [Path.home() / ".acpx/config.json"], "agents", is_command_line=True),
+        Editor(
+            "acpx",
+            "acpx",
+            lambda: [Path.home() / ".acpx/config.json"],
+            "agents",
+            is_command_line=True,
+            terminal_arguments="kept",
+        ),
     ]
 }
 
@@ -92,3 +110,7 @@ def editor_named(client: str) -> Editor:
     if client not in EDITORS:
         raise DefenseClawError(f"unknown client '{client}'; choose one of {', '.join([*EDITORS, CUSTOM])}")
     return EDITORS[client]
+
+
+def terminal_arguments(client: str) -> str:
+    return EDITORS[client].terminal_arguments if client in EDITORS else "unknown"

@@ -73,7 +73,9 @@ class Judge:
         return verdict
 
     def rule(self, ticket: int, ruling: Ruling) -> Verdict:
-        verdict = Verdict(ticket, ruling.action if self._enforcing else "allow", ruling.action)
+        verdict = Verdict(
+            ticket, ruling.action if self._enforcing or ruling.holds_in_observe_mode else "allow", ruling.action
+        )
         verdict.reason, verdict.severity = ruling.reason, ruling.severity
         verdict.rule_ids = [ruling.rule_id] if ruling.rule_id else []
         verdict.finding_count = len(verdict.rule_ids)
@@ -158,7 +160,7 @@ class Judge:
 
         spans = _spans(found, question.look_behind)
         verdict.unmediated = verdict.unmediated or (question.unmediated and bool(spans))
-        if self._enforcing:
+        if self._enforcing or question.lookup:
             verdict.action, verdict.spans = verdict.raw_action, spans
             # What the agent has done cannot be blocked, unless the frame that reports it is itself denied.
             if verdict.unmediated and verdict.action in ("confirm", "block") and not self._is_denied(question.method):

@@ -40,6 +40,7 @@ class Ruling(msgspec.Struct, array_like=True, gc=False):
     rule_id: str = ""
     severity: Severity = "INFO"
     kind: Literal["evaluation", "refusal"] = "evaluation"
+    holds_in_observe_mode: bool = False
 
 
 class Metering(msgspec.Struct, array_like=True, gc=False):

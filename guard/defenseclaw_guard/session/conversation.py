@@ -1,107 +1,141 @@
-"""The state that every handler shares, and the only ways in which a frame leaves the guard."""
+"""One editor talking to one agent process: its sessions, its open requests and the guard's own."""
 
 import hashlib
 import itertools
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
-from defenseclaw_engine.acp.frames import Frame, Json, RequestId
+from defenseclaw_engine.acp.frames import Frame, Json, RequestId, as_text
 from defenseclaw_engine.asking.arrangement import Arrangement
+from defenseclaw_engine.paths import absolute
 from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_engine.wire.acts import Resolver
-from defenseclaw_engine.wire.messages import Place, Question, Terms
+from defenseclaw_engine.wire.messages import Place, Terms
 from defenseclaw_guard.session import replies, wording
-from defenseclaw_guard.session.lanes import Lane
+from defenseclaw_guard.session.lanes import Lane, Task
 from defenseclaw_guard.session.markers import Markers
-from defenseclaw_guard.session.state import MODE, OPPOSITE, TO_AGENT, TO_EDITOR, Case, Pending, SessionState
+from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR, Outbox
 
 MAX_SESSIONS = 4096
+State = TypeVar("State")
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Protocol):
     """The session's only view of the machine."""
 
-    # With no folders, the place of the guard's own working folder.
-    place: Callable[[list[str]], Place]
-    real_paths: Resolver
-    read_text: Callable[[str], str]
-    now: Callable[[], float] = time.time
+    # The editor joins a terminal's arguments into one shell line, without quoting them.
+    joins_arguments: bool
+
+    def workspace(self, folders: list[str]) -> Place:
+        """With no folders, that of the folder where the guard was started."""
+
+    def real_paths(self, spelling: str) -> list[str]: ...
+
+    def read_text(self, path: str) -> str: ...
+
+    def write_text(self, path: str, text: str) -> bool: ...
+
+    def stamp(self, path: str) -> object:
+        """Changes whenever the file does."""
+
+    def awake_seconds(self) -> float:
+        """A clock that stands still while the machine sleeps."""
+
+    def terminal_request(self, params: Json) -> Json:
+        """A `terminal/create` request that runs in the agent's sandbox, if it has one."""
 
 
-@dataclass(slots=True)
-class Outbox:
-    """What the session wants done. Whoever drives it empties these after each call."""
+class States(dict[type, Any]):
+    """Each feature's state, under its class, for as long as the conversation, session or turn that holds this lasts."""
 
-    frames: dict[Direction, list[bytes]] = field(default_factory=lambda: {TO_AGENT: [], TO_EDITOR: []})
-    questions: list[Question] = field(default_factory=list)
-    stderr: list[bytes] = field(default_factory=list)
-    wants_tick: bool = False
+    def of(self, kind: type[State]) -> State:
+        if (state := self.get(kind)) is None:
+            state = self[kind] = kind()
+        return state
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    id: str
+    conversation: "Conversation"
+    workspace: Place
+    states: States = field(default_factory=States)
+    turn_states: States = field(default_factory=States)
+    # Only `features/turns.py` changes the rest. A replay of history is not new activity.
+    turn_id: str = ""
+    is_cancelled: bool = False
+    is_replaying: bool = False
+
+    def real_path(self, path: str) -> str:
+        return self.conversation.host.real_paths(absolute(path, self.workspace.cwd, self.workspace.home))[0]
+
+    def tell(self, headline: str, detail: str, *, once: bool = False) -> None:
+        """Show a notice in the thread; with `once`, not again in this turn."""
+        text, told = wording.notice(headline, detail), self.turn_states.of(_Notices)
+        if self.id and not self.is_replaying and text not in told:
+            if once:
+                told.add(text)
+            self.conversation.out.send(TO_EDITOR, replies.message_chunk(self.id, text))
+
+
+class _Notices(set[str]):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class OpenRequest:
+    """A request that has no answer yet."""
+
+    method: str
+    session: Session
+    is_forwarded: bool = False
+    is_cancelled: bool = False
+    # Takes the response's FrameContext, where the request's handler has something to finish.
+    on_response: Callable[[Any], Task[None]] | None = None
 
 
 class Conversation:
-    def __init__(self, *, enforcing: bool, host: Host, markers: Markers, run_id: str) -> None:
-        self.enforcing = enforcing
-        self.host = host
-        self.markers = markers
-        # For each file that was read, the value behind each of its markers.
-        self.hidden: dict[str, dict[str, str]] = {}
-        self.terms = Terms()
+    def __init__(self, *, is_enforcing: bool, host: Host, markers: Markers, run_id: str) -> None:
+        self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
+        self.settings = Terms()
         self.agent = Arrangement()
-        # Wraps a `terminal/create` request in the agent's sandbox, if it has one.
-        self.contain: Callable[[Json], Json] | None = None
+        self.states = States()
         self.out = Outbox()
-        self.lanes = {way: Lane(ticket, self.out.questions) for ticket, way in enumerate((TO_AGENT, TO_EDITOR))}
+        self.lanes = {direction: Lane(self.out.ask) for direction in OPPOSITE}
         # By the direction that the request travelled: both sides count their ids from 0.
-        self.pending: dict[Direction, dict[RequestId, Pending]] = {TO_AGENT: {}, TO_EDITOR: {}}
-        self.sessions: dict[str, SessionState] = {}
-        self.no_session = SessionState("", host.place([]))
-        # The agent never sees `run_id`, so no id of its own can collide with ours.
-        self.id_prefix = f"defenseclaw-{run_id}-"
-        self._run_id = run_id
-        self.agent_id_prefix = f"defenseclaw-{hashlib.sha256(run_id.encode()).hexdigest()[:12]}-"
-        self._serial = itertools.count(1)
-
-    def new_request_id(self) -> str:
-        return f"{self.id_prefix}{next(self._serial)}"
-
-    def new_agent_request_id(self) -> str:
-        return f"{self.agent_id_prefix}{next(self._serial)}"
+        self.open_requests: dict[Direction, dict[RequestId, OpenRequest]] = {TO_AGENT: {}, TO_EDITOR: {}}
+        self.sessions: dict[str, Session] = {}
+        self.no_session = Session("", self, host.workspace([]))
+        self._run_id, self._serial = run_id, itertools.count(1)
+        # The agent never sees `run_id`, so it cannot make up an id like those that we use with the editor.
+        hidden = hashlib.sha256(run_id.encode()).hexdigest()[:12]
+        self._id_prefixes = {TO_EDITOR: f"defenseclaw-{run_id}-", TO_AGENT: f"defenseclaw-{hidden}-"}
+        self._own_requests: dict[RequestId, Callable[[Frame], None]] = {}
 
     def new_turn_id(self) -> str:
         return f"{self._run_id}-{next(self._serial)}"
 
-    def session(self, session_id: object) -> SessionState:
+    def session(self, session_id: object) -> Session:
         """Updates can arrive before the result that names their session."""
         if type(session_id) is not str or not session_id:
             return self.no_session
         if (found := self.sessions.get(session_id)) is None:
             if len(self.sessions) >= MAX_SESSIONS:
                 del self.sessions[min(self.sessions, key=lambda known: bool(self.sessions[known].turn_id))]
-            found = self.sessions[session_id] = SessionState(session_id, self.no_session.place)
-            found.controls[MODE].reach = self.agent.hands_off
+            found = self.sessions[session_id] = Session(session_id, self, self.no_session.workspace)
         return found
 
-    def send(self, direction: Direction, frame: Frame) -> None:
-        if frame.method is None:
-            self.pending[OPPOSITE[direction]].pop(frame.id, None)
-        self.out.frames[direction].append(frame.to_bytes())
+    def new_request_id(self, direction: Direction) -> str:
+        return f"{self._id_prefixes[direction]}{next(self._serial)}"
 
-    def forward(self, case: Case, instead: Frame | None = None) -> None:
-        case.closed = True
-        self.send(case.direction, instead or case.frame)
+    def send_own_request(self, direction: Direction, request: Frame, on_response: Callable[[Frame], None]) -> None:
+        self._own_requests[request.id] = on_response
+        self.out.send(direction, request)
 
-    def send_back(self, case: Case, response: Frame) -> None:
-        """Answer a request in its receiver's place."""
-        case.closed = True
-        if case.frame.is_request:
-            self.send(OPPOSITE[case.direction], response)
-
-    def tell(self, session: SessionState, headline: str, detail: str, *, once: bool = False) -> None:
-        """Show a notice in the session's thread; with `once`, not again in this turn."""
-        text = wording.notice(headline, detail)
-        if session.id and not session.replaying and text not in session.told:
-            if once:
-                session.told.add(text)
-            self.send(TO_EDITOR, replies.message_chunk(session.id, text))
+    def take_own_response(self, direction: Direction, response: Frame) -> bool:
+        """False if it answers a request of the other side's."""
+        if not as_text(response.id).startswith(self._id_prefixes[OPPOSITE[direction]]):
+            return False
+        if on_response := self._own_requests.pop(response.id, None):
+            on_response(response)
+        return True

@@ -1,7 +1,7 @@
-"""Keeps each direction's frames in order while they wait for the gateway, and sets aside those that wait for the user."""
+"""Keeps each direction's frames in order while they wait for the gateway, and sets aside those that wait for a person."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any, NamedTuple, TypeVar
 
 from defenseclaw_engine.wire.messages import Question
@@ -9,42 +9,46 @@ from defenseclaw_engine.wire.messages import Question
 Result = TypeVar("Result")
 
 
-class AwaitAnswer(NamedTuple):
-    """Yielded to wait for the answer to a request of our own."""
+class Wait:
+    """A task yields this to step aside, and is sent the value that `finish` is given."""
 
-    request_id: str
-    session_id: str
+    def __init__(self) -> None:
+        self.resumers: list[Callable[[Any], None]] = []
+
+    def finish(self, value: object = None) -> None:
+        resumers, self.resumers = self.resumers, []
+        for resume in resumers:
+            resume(value)
 
 
-# A task yields a question and is sent the verdict, or yields AwaitAnswer and is sent the editor's result.
-Task = Generator[Question | AwaitAnswer, Any, Result]
+# A task yields a question for the gateway and is sent the answer.
+Task = Generator[Question | Wait, Any, Result]
 
 
 class Job(NamedTuple):
     task: Task[None]
     reply: Any = None
     size: int = 0
-    # What the job is about, for the job ahead of it to look at.
-    subject: Any = None
+    # The job's frame, for the job ahead of it to look at.
+    context: Any = None
 
 
 class Lane:
-    def __init__(self, ticket: int, questions: list[Question]) -> None:
-        self._ticket = ticket
-        self._questions = questions
+    def __init__(self, ask: Callable[[Question, Callable[[Any], None]], None]) -> None:
+        self._ask = ask
         self._asking: Task[None] | None = None
-        self._running = False
+        self._is_running = self._is_closed = False
         self.queue: deque[Job] = deque()
         self.queued_bytes = 0
-        self.parked: list[tuple[AwaitAnswer, Task[None]]] = []
 
     @property
-    def idle(self) -> bool:
+    def is_idle(self) -> bool:
         return self._asking is None and not self.queue
 
     def add(self, job: Job) -> None:
-        self.queue.append(job)
-        self.queued_bytes += job.size
+        if not self._is_closed:
+            self.queue.append(job)
+            self.queued_bytes += job.size
 
     def take(self) -> Job:
         job = self.queue.popleft()
@@ -53,45 +57,37 @@ class Lane:
 
     def run(self) -> None:
         """Work until a question is out or nothing is left."""
-        if self._running:
+        if self._is_running:
             return
-        self._running = True
+        self._is_running = True
         try:
             while self._asking is None and self.queue:
                 job = self.take()
                 self._step(job.task, job.reply)
         finally:
-            self._running = False
+            self._is_running = False
 
-    def answer(self, verdict: object) -> None:
-        if (task := self._asking) is not None:
-            self._asking = None
-            self.queue.appendleft(Job(task, verdict))
-            self.run()
-
-    def unpark(self, request_id: object, session_id: str, result: object) -> None:
-        """Wake whatever waits for this answer, or for any answer in this session."""
-        for parked in list(self.parked):
-            wait, task = parked
-            if wait.request_id == request_id or wait.session_id == session_id:
-                self.parked.remove(parked)
-                self.add(Job(task, result))
-        self.run()
-
-    def clear(self) -> None:
-        self._asking = None
+    def close(self) -> None:
+        self._is_closed, self._asking, self.queued_bytes = True, None, 0
         self.queue.clear()
-        self.parked.clear()
-        self.queued_bytes = 0
 
     def _step(self, task: Task[None], reply: object) -> None:
         try:
             wanted = task.send(reply)
         except StopIteration:
             return
-        if isinstance(wanted, Question):
-            wanted.ticket = self._ticket
-            self._asking = task
-            self._questions.append(wanted)
+        if isinstance(wanted, Wait):
+            wanted.resumers.append(lambda value: self._resume(task, value))
         else:
-            self.parked.append((wanted, task))
+            self._asking = task
+            self._ask(wanted, self._answer)
+
+    def _answer(self, answer: object) -> None:
+        if (task := self._asking) is not None:
+            self._asking = None
+            self.queue.appendleft(Job(task, answer))
+            self.run()
+
+    def _resume(self, task: Task[None], value: object) -> None:
+        self.add(Job(task, value))
+        self.run()

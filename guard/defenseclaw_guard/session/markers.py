@@ -9,6 +9,9 @@ from defenseclaw_engine.acp.texts import SEPARATOR
 from defenseclaw_engine.wire.messages import Span
 
 _MARKER = re.compile(r"\[REDACTED:([0-9a-f]{16})([0-9a-f]{6})\]")
+# What is left of a marker when a model miscopies or shortens it, or when its key has been lost.
+_LOOK_ALIKE = re.compile(r"REDACTED|[\[<]redacted")
+_WITH_DIGEST = re.compile(r"REDACTED: ?(?:[0-9a-f]{2}|…|\.\.\.)")
 
 
 class Markers:
@@ -42,6 +45,18 @@ class Markers:
 
     def _sign(self, purpose: bytes, data: bytes) -> str:
         return hmac.digest(self._key, purpose + data, "sha256").hex()
+
+
+def may_be_in(text: str) -> bool:
+    return "REDACTED" in text or ("redacted" in text and bool(_LOOK_ALIKE.search(text)))
+
+
+def count_look_alikes(text: str) -> int:
+    return len(_LOOK_ALIKE.findall(text))
+
+
+def has_digest(text: str) -> bool:
+    return bool(_WITH_DIGEST.search(text))
 
 
 def restore(text: str, values: dict[str, str]) -> str:

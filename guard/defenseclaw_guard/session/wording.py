@@ -3,9 +3,11 @@
 import re
 
 from defenseclaw_engine.acp import methods
+from defenseclaw_engine.acp.intent import Intent
 from defenseclaw_engine.inert import inert
+from defenseclaw_engine.vocabulary import Direction
 from defenseclaw_engine.wire.messages import Verdict
-from defenseclaw_guard.session.state import TO_AGENT, Case
+from defenseclaw_guard.session.outbox import TO_AGENT
 
 _REQUESTS = {
     methods.PROMPT: "this prompt",
@@ -13,15 +15,17 @@ _REQUESTS = {
     methods.READ_FILE: "a file read",
     methods.WRITE_FILE: "a file write",
     methods.CREATE_TERMINAL: "a command",
+    methods.MCP_MESSAGE: "a tool call",
     methods.UPDATE: "the agent's output",
 }
 _RESPONSES = {methods.READ_FILE: "a file's content", "terminal/output": "a command's output"}
+_TITLE_CHARACTERS = 200
 
 
-def thing(case: Case) -> str:
-    if case.frame.method is not None:
-        return _REQUESTS.get(case.method, "a request")
-    return _RESPONSES.get(case.method, "the editor's reply" if case.direction == TO_AGENT else "the agent's reply")
+def thing(method: str, direction: Direction, *, is_response: bool = False) -> str:
+    if not is_response:
+        return _REQUESTS.get(method, "a request")
+    return _RESPONSES.get(method, "the editor's reply" if direction == TO_AGENT else "the agent's reply")
 
 
 def cause(verdict: Verdict) -> str:
@@ -29,11 +33,21 @@ def cause(verdict: Verdict) -> str:
     return verdict.reason + rules
 
 
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def code(text: str) -> str:
     """A code block that the text cannot break out of."""
     text = inert(text, keep_lines=True)
-    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    fence = _fence(text, 3)
     return f"{fence}\n{text}\n{fence}"
+
+
+def inline_code(text: str) -> str:
+    text = inert(text, _TITLE_CHARACTERS)
+    fence, space = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{space}{text}{space}{fence}"
 
 
 def explanation(verdict: Verdict) -> str:
@@ -42,3 +56,16 @@ def explanation(verdict: Verdict) -> str:
 
 def notice(headline: str, detail: str) -> str:
     return f"\n\n**DefenseClaw {headline}.** {detail}\n\n"
+
+
+def question(what: str, verdict: Verdict, intent: Intent | None) -> tuple[str, str]:
+    """A title and a text. Each has the real command and our reason, since some editors show only the title."""
+    subject = "\n".join(intent.commands[:1] or intent.writes or intent.reads) if intent else ""
+    text = f"**DefenseClaw asks first.** {cause(verdict)}\n\n{code(subject or verdict.evidence)}"
+    if verdict.evidence and subject and verdict.evidence not in inert(subject):
+        text += f"\n\nBecause of:\n\n{code(verdict.evidence)}"
+    if 0 < len(subject) <= _TITLE_CHARACTERS:
+        what += f", {inline_code(subject)}"
+    elif verdict.evidence:
+        what += f" with {inline_code(verdict.evidence)} in it"
+    return f"DefenseClaw: allow {what}? {cause(verdict)}", text

@@ -1,0 +1,65 @@
+"""The files, terminals and MCP tools that the agent asks the editor for."""
+
+from functools import partial
+
+from defenseclaw_engine.acp.frames import as_text
+from defenseclaw_engine.acp.intent import Edit, Intent, intent_of_launch, intent_of_mcp_message
+from defenseclaw_guard.session import gate, judging
+from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.features import metering, tool_calls, write_back
+from defenseclaw_guard.session.lanes import Task
+
+
+def read_file(context: FrameContext) -> Task[None]:
+    path, line = as_text(context.frame.params.get("path")), context.frame.params.get("line")
+    intent = Intent("read", reads=[path])
+    tool_calls.note_mediated(context.session, intent)
+    return gate.relay(context, intent, partial(_file_content, path, line))
+
+
+def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
+    before = write_back.text_before_line(context.session, path, line)
+    verdict, hidden = yield from judging.judge(context, preceded_by=before)
+    if verdict.raw_action == verdict.action == "allow" or (yield from gate.may_pass(context, verdict)):
+        write_back.remember(context.session, path, hidden)
+        context.forward()
+
+
+def write_file(context: FrameContext) -> Task[None]:
+    path, content = (as_text(context.frame.params.get(name)) for name in ("path", "content"))
+    intent = Intent("edit", writes=[path])
+    # Judged with its markers, so that the user's own secret does not raise an alert on every save.
+    if (yield from _may_start(context, intent, [Edit(path, "", content)])):
+        if (restored := write_back.restored(context.session, path, content)) != content:
+            context.frame = context.frame.with_value(("params", "content"), restored)
+        context.forward()
+
+
+def create_terminal(context: FrameContext) -> Task[None]:
+    host, params = context.conversation.host, dict(context.frame.params)
+    if (yield from _may_start(context, intent_of_launch(params, is_joined=host.joins_arguments), [])):
+        if (contained := host.terminal_request(params)) != params:
+            context.frame = context.frame.with_value(("params",), contained)
+        context.forward()
+
+
+def call_mcp_tool(context: FrameContext) -> Task[None]:
+    if not context.session.id and context.request:
+        # The message need not name its session. With one turn running, it is that one's.
+        running = [session for session in context.conversation.sessions.values() if session.turn_id]
+        context.session = context.request.session = running[0] if len(running) == 1 else context.session
+    intent = intent_of_mcp_message(context.frame.params)
+    if (yield from (_may_start(context, intent, []) if intent else gate.check(context))):
+        context.forward()
+
+
+def _may_start(context: FrameContext, intent: Intent, edits: list[Edit]) -> Task[bool]:
+    session = context.session
+    tool_calls.note_mediated(session, intent)
+    # Work that belongs to no announced tool call counts as one.
+    call_id = "" if tool_calls.open_calls(session) else f"request {context.frame.id}"
+    if stopped := (yield from metering.count_call(session, call_id)):
+        gate.block(context, stopped, explain=False)
+        return False
+    keeps_secrets = yield from write_back.check(context, context.frame.params, intent, edits)
+    return keeps_secrets and (yield from gate.check(context, intent))

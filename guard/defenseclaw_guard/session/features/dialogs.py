@@ -1,0 +1,58 @@
+"""The guard's own questions to the user, which the editor shows as permission requests."""
+
+from defenseclaw_engine.acp import methods
+from defenseclaw_engine.acp.frames import Json
+from defenseclaw_guard.session import replies
+from defenseclaw_guard.session.conversation import OpenRequest, Session
+from defenseclaw_guard.session.lanes import Task, Wait
+from defenseclaw_guard.session.outbox import TO_EDITOR
+
+_OPTIONS = [
+    {"optionId": "once", "name": "Allow once", "kind": "allow_once"},
+    {"optionId": "session", "name": "Allow for this session", "kind": "allow_always"},
+    {"optionId": "block", "name": "Block", "kind": "reject_once"},
+]
+
+
+class _OpenDialogs(dict[Wait, OpenRequest | None]):
+    """With the request that each is about."""
+
+
+def ask(
+    session: Session,
+    title: str,
+    text: str,
+    about: OpenRequest | None = None,
+    *,
+    options: list[Json] = _OPTIONS,
+    even_if_cancelled: bool = False,
+) -> Task[str]:
+    """The kind of option that the user chose; nothing if the question was withdrawn or they chose none."""
+
+    def is_moot() -> bool:
+        return bool(about and about.is_cancelled) or (session.is_cancelled and not even_if_cancelled)
+
+    if is_moot():
+        return ""
+    conversation, wait = session.conversation, Wait()
+    request_id = conversation.new_request_id(TO_EDITOR)
+    call = {"toolCallId": request_id, "title": title, "kind": "other", "status": "pending"}
+    params = {"sessionId": session.id, "toolCall": call | {"content": [replies.text_content(text)]}, "options": options}
+    conversation.send_own_request(TO_EDITOR, replies.request(request_id, methods.PERMISSION, params), wait.finish)
+    session.states.of(_OpenDialogs)[wait] = about
+    response = yield wait
+    del session.states.of(_OpenDialogs)[wait]
+    if response is None:
+        conversation.out.send(TO_EDITOR, replies.notification(methods.CANCEL_REQUEST, {"requestId": request_id}))
+    chosen = "" if response is None or is_moot() else replies.chosen_kind(response, options)
+    status = "completed" if chosen.startswith("allow") else "failed"
+    done = {"sessionUpdate": "tool_call_update", "toolCallId": request_id, "status": status}
+    conversation.out.send(TO_EDITOR, replies.update(session.id, done))
+    return chosen
+
+
+def withdraw(session: Session, request: OpenRequest | None = None, *, but_prompts: bool = False) -> None:
+    """Close the dialog about this request, or all of the session's."""
+    for wait, about in list(session.states.of(_OpenDialogs).items()):
+        if request in (None, about) and not (but_prompts and about and about.method == methods.PROMPT):
+            wait.finish()

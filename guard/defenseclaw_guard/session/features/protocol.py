@@ -1,0 +1,38 @@
+"""Keeps both sides on the protocol version that the guard can read."""
+
+from defenseclaw_engine.acp.frames import as_object
+from defenseclaw_engine.vocabulary import PROTOCOL_VERSION
+from defenseclaw_engine.wire.messages import Ruling
+from defenseclaw_guard.session import gate
+from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.conversation import Conversation
+from defenseclaw_guard.session.lanes import Task
+
+_REASON = f"the agent does not speak protocol version {PROTOCOL_VERSION}"
+
+
+class _Unreadable:
+    """Present once the agent has insisted on a newer version."""
+
+
+def _is_newer(version: object) -> bool:
+    return isinstance(version, int | float) and version > PROTOCOL_VERSION
+
+
+def fault(conversation: Conversation) -> str:
+    """Why no frame can be judged, so that observe mode records none of them as allowed."""
+    return _REASON if _Unreadable in conversation.states else ""
+
+
+def initialize(context: FrameContext) -> Task[None]:
+    # Version 2 has no `fs/*` or `terminal/*`, so the agent would do that work unseen.
+    if _is_newer(context.frame.params.get("protocolVersion")):
+        context.frame = context.frame.with_value(("params", "protocolVersion"), PROTOCOL_VERSION)
+    return gate.relay(context, on_response=_initialized)
+
+
+def _initialized(context: FrameContext) -> Task[None]:
+    if not _is_newer(as_object(context.frame.message.get("result")).get("protocolVersion")):
+        return gate.relay(context)
+    context.conversation.states.of(_Unreadable)
+    return gate.refuse(context, Ruling("block", f"{_REASON.capitalize()}.", kind="refusal"))

@@ -1,0 +1,49 @@
+"""What makes a session's later verdicts stricter or milder: its taint, and the findings that its user has approved."""
+
+from dataclasses import dataclass, field
+
+from defenseclaw_engine.wire.messages import Verdict
+from defenseclaw_guard.session.conversation import Session
+
+
+class _Tainted(set[str]):
+    """The sessions that have seen a secret or an injection. A closed one can be resumed, so its id stays."""
+
+
+@dataclass
+class _Approved:
+    for_session: set[str] = field(default_factory=set)
+    # With the tool call that each is for: an agent that asked, and then has the editor do the work, is asked once.
+    for_call: dict[str, str] = field(default_factory=dict)
+
+
+def is_tainted(session: Session) -> bool:
+    return session.id in session.conversation.states.of(_Tainted)
+
+
+def taint(session: Session) -> None:
+    session.conversation.states.of(_Tainted).add(session.id)
+
+
+def note_passed(session: Session, verdict: Verdict) -> None:
+    if verdict.taints:
+        taint(session)
+
+
+def approved_findings(session: Session) -> list[str]:
+    approved = session.states.get(_Approved)
+    return [*approved.for_session, *approved.for_call] if approved else []
+
+
+def approve_for_session(session: Session, verdict: Verdict) -> None:
+    session.states.of(_Approved).for_session.update(verdict.approvals)
+
+
+def approve_for_call(session: Session, verdict: Verdict, call_id: str) -> None:
+    session.states.of(_Approved).for_call.update(dict.fromkeys(verdict.approvals, call_id))
+
+
+def end_calls(session: Session, call_id: str | None = None) -> None:
+    """One tool call has ended, or all have."""
+    if approved := session.states.get(_Approved):
+        approved.for_call = {key: at for key, at in approved.for_call.items() if call_id not in (None, at)}

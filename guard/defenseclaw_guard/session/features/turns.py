@@ -1,0 +1,140 @@
+"""Sessions and turns: opening, prompting, cancelling and closing."""
+
+from functools import partial
+
+from defenseclaw_engine.acp import methods
+from defenseclaw_engine.acp.frames import as_object, as_text, objects_in
+from defenseclaw_engine.acp.intent import Intent, files_in_prompt, intent_of_launch
+from defenseclaw_engine.wire.messages import Place
+from defenseclaw_guard.session import gate, judging, replies, wording
+from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.features import dialogs, metering, modes, streams, tool_calls, trust, write_back
+from defenseclaw_guard.session.lanes import Task
+from defenseclaw_guard.session.outbox import TO_AGENT
+
+
+def open_session(context: FrameContext) -> Task[None]:
+    params, session = context.frame.params, context.session
+    extra = params.get("additionalDirectories")
+    folders = [as_text(params.get("cwd")), *map(as_text, extra if type(extra) is list else [])]
+    workspace = context.conversation.host.workspace([folder for folder in folders if folder and "\0" not in folder])
+    servers = [line for server in objects_in(params.get("mcpServers")) for line in intent_of_launch(server).commands]
+    if (yield from gate.check(context, Intent("mcp", servers, cwd=workspace.cwd) if servers else None)):
+        session.is_replaying = context.method == methods.LOAD_SESSION and bool(session.id)
+        context.forward(partial(_session_opened, workspace))
+
+
+def _session_opened(workspace: Place, context: FrameContext) -> Task[None]:
+    origin, result = context.session, context.frame.message.get("result")
+    origin.is_replaying = False
+    if opened := as_text(as_object(result).get("sessionId")):
+        context.session = context.conversation.session(opened)
+        # A fork holds all that its origin has seen.
+        if origin.id and trust.is_tainted(origin):
+            trust.taint(context.session)
+    if context.session.id and "result" in context.frame.message:
+        context.session.workspace = workspace
+    return modes.relay_report(context)
+
+
+def close_session(context: FrameContext) -> Task[None]:
+    return gate.relay(context, on_response=_session_closed)
+
+
+def _session_closed(context: FrameContext) -> Task[None]:
+    if "result" in context.frame.message:
+        dialogs.withdraw(context.session)
+        context.conversation.sessions.pop(context.session.id, None)
+    return gate.relay(context)
+
+
+def prompt(context: FrameContext) -> Task[None]:
+    session = context.session
+    if not (yield from modes.await_switch(session)):
+        context.answer(replies.result(context.frame.id, {"stopReason": "cancelled"}))
+        return
+    context.turn_id = context.conversation.new_turn_id()
+    usage = metering.estimate(context)
+    # The agent reads a linked file itself. An attached one comes as text, which is scanned.
+    linked, attached = files_in_prompt(context.frame.params.get("prompt"))
+    intent = Intent("read", reads=linked) if linked else None
+    verdict, hidden = yield from judging.judge(context, intent, metering=usage.reservation if usage else None)
+    if not (yield from gate.may_pass(context, verdict, intent)):
+        return
+    # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.
+    if usage and verdict.action == "confirm" and not (yield from gate.may_pass(context, (yield from usage.reserve()))):
+        return
+    if hidden:
+        for path, text in attached:
+            write_back.remember(session, path, {marker: value for marker, value in hidden.items() if value in text})
+        yield from streams.release(session)
+        session.tell("redacted a secret in your message", f"The agent gets a marker. {wording.cause(verdict)}")
+    if linked and verdict.action == "confirm":
+        trust.approve_for_call(session, verdict, context.turn_id)
+    session.turn_id, session.is_cancelled = context.turn_id, False
+    context.forward(partial(_turn_ended, context.turn_id, usage))
+    if usage:
+        yield from usage.start(verdict)
+
+
+def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameContext) -> Task[None]:
+    session = context.session
+    write_back.repair(session)
+    yield from tool_calls.judge_unfinished(context)
+    if usage:
+        yield from usage.settle(context.frame)
+    yield from gate.relay(context)
+    if turn_id == session.turn_id:
+        dialogs.withdraw(session, but_prompts=True)
+        trust.end_calls(session)
+        session.turn_id, session.is_cancelled = "", False
+        session.turn_states.clear()
+
+
+def usage_update(context: FrameContext) -> Task[None]:
+    if (yield from gate.check(context)):
+        context.forward()
+        yield from metering.note_usage(context.session, context.frame.params["update"])
+
+
+def set_model(context: FrameContext) -> Task[None]:
+    def answered(response: FrameContext) -> Task[None]:
+        if "result" in response.frame.message:
+            metering.note_model(context.session, as_text(context.frame.params.get("modelId")))
+        return gate.relay(response)
+
+    return gate.relay(context, on_response=answered)
+
+
+def cancel_at_once(context: FrameContext) -> None:
+    """Stop does not wait its turn for the gateway, unless it would overtake its own prompt or carries anything more."""
+    conversation, session = context.conversation, context.session
+    conversation.out.is_urgent = True
+    requests = conversation.open_requests[TO_AGENT].values()
+    is_overtaking = any(request.session is session and not request.is_forwarded for request in requests)
+    if session.turn_id and not is_overtaking and context.frame.message == replies.cancel(session.id).message:
+        context.forward()
+        session.is_cancelled = True
+
+
+def cancel(context: FrameContext) -> Task[None]:
+    session = context.session
+    if context.is_done:
+        yield from judging.judge(context)
+    else:
+        yield from gate.relay(context)
+        session.is_cancelled = bool(session.turn_id)
+    dialogs.withdraw(session)
+    modes.stop_waiting(session)
+
+
+def cancel_request(context: FrameContext) -> Task[None]:
+    request_id = context.frame.params.get("requestId")
+    is_id = isinstance(request_id, str | int | float)
+    request = context.conversation.open_requests[context.direction].get(request_id) if is_id else None
+    if request:
+        request.is_cancelled = True
+        dialogs.withdraw(request.session, request)
+    # The other side has never heard of a request that we were still holding.
+    if (yield from gate.check(context)) and not (request and not request.is_forwarded):
+        context.forward()

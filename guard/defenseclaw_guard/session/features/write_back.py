@@ -1,0 +1,157 @@
+"""Lets an agent edit a file whose secrets it has never seen. No route may leave a marker where a secret was.
+
+It works in observe mode too, since a thread that was begun in action mode still has markers in its history.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from defenseclaw_engine.acp import methods, texts
+from defenseclaw_engine.acp.frames import Json, to_utf8
+from defenseclaw_engine.acp.intent import Edit, Intent, intent_of_tool_call
+from defenseclaw_engine.wire.messages import Ruling
+from defenseclaw_guard.session import gate, judging, markers, wording
+from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.conversation import Session
+from defenseclaw_guard.session.lanes import Task
+
+_MAX_FILES = 256
+_MAX_CHARACTERS = 32 << 20
+# The longest private key that a ranged read can start in the middle of.
+_CONTEXT_BYTES = 1 << 14
+_MAX_WORDS = 200
+_WORD = re.compile(r"""[^\s"'`<>|;&()=]+""")
+_MISPLACED = (
+    "A [REDACTED:…] marker only stands for a secret, and cannot be run or written here. Leave it unchanged in the file "
+    "that it came from, or use an environment variable, or ask the user to enter the value."
+)
+_DAMAGED = (
+    "This would replace a secret with a [REDACTED:…] marker that is miscopied or out of date, and the secret would be "
+    "lost. Read the file again and copy the marker exactly, or edit around it."
+)
+
+
+@dataclass
+class _SecretFile:
+    # The value behind each of its markers.
+    values: dict[str, str] = field(default_factory=dict)
+    # As it last was on disk with its secrets in place.
+    text: str = ""
+    stamp: object = None
+    # Secrets that were read from it since. The editor's buffer may hold one that is not on disk yet.
+    shown: set[str] = field(default_factory=set)
+
+    def loses_a_secret(self, restored: str) -> bool:
+        """Whether this text has what looks like a marker, and lacks one of the file's secrets."""
+        return markers.count_look_alikes(restored) > markers.count_look_alikes(self.text) and any(
+            value not in restored and (value in self.shown or value in self.text) for value in self.values.values()
+        )
+
+
+class _SecretFiles(dict[str, _SecretFile]):
+    """By real path, with the one that was used last at the end."""
+
+
+def _look_at(session: Session, real_path: str) -> _SecretFile:
+    files, host = session.conversation.states.of(_SecretFiles), session.conversation.host
+    files[real_path] = file = files.pop(real_path, None) or _SecretFile()
+    _repair_file(session, real_path, file)
+    if file.stamp is None:
+        file.stamp, file.text = host.stamp(real_path), host.read_text(real_path)
+    while len(files) > 1 and (len(files) > _MAX_FILES or sum(len(f.text) for f in files.values()) > _MAX_CHARACTERS):
+        del files[next(iter(files))]
+    return file
+
+
+def remember(session: Session, path: str, hidden: dict[str, str]) -> None:
+    if hidden:
+        file = _look_at(session, session.real_path(path))
+        file.values |= hidden
+        file.shown.update(hidden.values())
+
+
+def text_before_line(session: Session, path: str, line: object) -> bytes:
+    """A ranged read may start inside a key, which only the lines above it can show."""
+    if type(line) is not int or line < 2:
+        return b""
+    text = session.conversation.host.read_text(session.real_path(path))
+    rest = text.split("\n", min(line - 1, len(text)))[-1]
+    return to_utf8(text[: len(text) - len(rest)][-_CONTEXT_BYTES:])
+
+
+def restored(session: Session, path: str, text: str) -> str:
+    file = markers.may_be_in(text) and session.conversation.states.of(_SecretFiles).get(session.real_path(path))
+    return markers.restore(text, file.values) if file else text
+
+
+def prepare(context: FrameContext, call: Json) -> Task[None]:
+    """Note the secrets in the files that an announced tool call is about to write, in case it never asks."""
+    if any(map(markers.may_be_in, texts.strings_in(call.get("rawInput")))):
+        yield from _load(context, _paths_at_risk(intent_of_tool_call(call)))
+
+
+def check(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edits: list[Edit]) -> Task[bool]:
+    """False if the request was blocked, because it misplaces a marker or would lose a secret."""
+    session = context.session
+    suspects = [string for string in texts.strings_in(dict(fields)) if markers.may_be_in(string)]
+    if not suspects:
+        return True
+    files = yield from _load(context, _paths_at_risk(intent))
+    ours = {marker for string in suspects for marker in context.conversation.markers.ours_in(string)}
+    # A write gets its values back, from us or on disk. What a command or a tool does with a marker is unknown.
+    is_write = not intent.commands and context.method != methods.MCP_MESSAGE
+    known = {marker for marker in ours for file in files.values() if marker in file.values or marker in file.text}
+    if ours - known or (ours and not is_write):
+        reason = _MISPLACED
+    elif any(_would_lose(files[session.real_path(path)], old, new) for path, old, new in edits) or (
+        not is_write and any(map(markers.has_digest, suspects)) and any(file.values for file in files.values())
+    ):
+        reason = _DAMAGED
+    else:
+        return True
+    yield from gate.refuse(context, Ruling("block", reason, "GUARD-MARKER", "HIGH", holds_in_observe_mode=True))
+    return False
+
+
+def repair(session: Session) -> None:
+    """Put back the secrets in files that the agent has written by itself."""
+    for path, file in session.conversation.states.of(_SecretFiles).items():
+        _repair_file(session, path, file)
+
+
+def _repair_file(session: Session, path: str, file: _SecretFile) -> None:
+    host = session.conversation.host
+    if file.stamp is None or host.stamp(path) == file.stamp:
+        return
+    file.stamp, written = host.stamp(path), host.read_text(path)
+    mended = markers.restore(written, file.values)
+    is_undone = file.loses_a_secret(mended)
+    file.text, file.shown = file.text if is_undone else mended, set()
+    if file.text != written and not host.write_text(path, file.text):
+        session.tell("could not put a secret back", f"{wording.inline_code(path)} has a marker in its place.")
+    elif is_undone:
+        session.tell(f"undid a write to {wording.inline_code(path)}", _DAMAGED.replace("This would", "It would"))
+
+
+def _paths_at_risk(intent: Intent) -> list[str]:
+    """For a command, any of its words could be a file that it writes."""
+    words = [word for command in intent.commands for word in _WORD.findall(command)]
+    ends = dict.fromkeys(words[: _MAX_WORDS // 2] + words[-_MAX_WORDS // 2 :])
+    return intent.writes + [f"{intent.cwd}/{word}" if intent.cwd and word[0] not in "/~" else word for word in ends]
+
+
+def _load(context: FrameContext, paths: Iterable[str]) -> Task[dict[str, _SecretFile]]:
+    files, host = {}, context.conversation.host
+    known = context.conversation.states.of(_SecretFiles)
+    for path in map(context.session.real_path, paths):
+        files[path] = file = _look_at(context.session, path) if path in known or host.stamp(path) else _SecretFile()
+        if file.text:
+            file.values |= yield from judging.find_secrets(context, file.text)
+    return files
+
+
+def _would_lose(file: _SecretFile, old: str, new: str) -> bool:
+    old, new = markers.restore(old, file.values), markers.restore(new, file.values)
+    return file.loses_a_secret(file.text.replace(old, new, 1) if old else new)

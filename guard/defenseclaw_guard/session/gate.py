@@ -1,0 +1,91 @@
+"""Carries out verdicts: forwards a frame, asks the user about it, or blocks it."""
+
+from defenseclaw_engine.acp import methods
+from defenseclaw_engine.acp.intent import Intent
+from defenseclaw_engine.wire.messages import Ruling, Verdict
+from defenseclaw_guard.session import judging, replies, wording
+from defenseclaw_guard.session.context import FrameContext, Handler
+from defenseclaw_guard.session.features import dialogs, streams, trust
+from defenseclaw_guard.session.lanes import Task
+from defenseclaw_guard.session.outbox import TO_AGENT
+
+
+def relay(context: FrameContext, intent: Intent | None = None, on_response: Handler | None = None) -> Task[None]:
+    """The usual path: judge the frame, and forward it if it may pass."""
+    if (yield from check(context, intent)):
+        context.forward(on_response)
+
+
+def check(context: FrameContext, intent: Intent | None = None) -> Task[bool]:
+    verdict, _ = yield from judging.judge(context, intent)
+    return verdict.raw_action == verdict.action == "allow" or (yield from may_pass(context, verdict, intent))
+
+
+def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = None) -> Task[bool]:
+    """Block the frame or ask the user, as the verdict says. True if the caller should forward it."""
+    if verdict.action in ("block", "confirm"):
+        yield from streams.release(context.session)
+        # Without a session there is no thread to ask in, and no approval means block.
+        if verdict.action == "block" or not context.session.id:
+            block(context, verdict)
+            return False
+        title, text = wording.question(_thing(context), verdict, intent)
+        is_new_work = context.method == methods.PROMPT
+        chosen = yield from dialogs.ask(context.session, title, text, context.request, even_if_cancelled=is_new_work)
+        if not (yield from record_answer(context, verdict, chosen, frame_count=1 if chosen else 0)):
+            block(context, verdict, explain=False)
+            return False
+    trust.note_passed(context.session, verdict)
+    return True
+
+
+def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:
+    approved = chosen in ("allow_once", "allow_always")
+    if chosen == "allow_always":
+        trust.approve_for_session(context.session, verdict)
+    reason = f"{'Approved' if approved else 'Not approved'} by the user. {verdict.reason}"
+    ruling = Ruling("alert" if approved else "block", reason, "".join(verdict.rule_ids[:1]), verdict.severity)
+    yield from judging.record(context, ruling, frame_count=frame_count)
+    return approved
+
+
+def refuse(context: FrameContext, ruling: Ruling) -> Task[None]:
+    """Block for a reason of the guard's own. Observe mode only records it, unless the ruling holds in both modes."""
+    verdict = yield from judging.record(context, ruling, frame_count=1)
+    if verdict.action == "block" or ruling.holds_in_observe_mode:
+        verdict.reason = ruling.reason
+        yield from streams.release(context.session)
+        block(context, verdict)
+    else:
+        context.forward()
+
+
+def block(context: FrameContext, verdict: Verdict, *, explain: bool = True) -> None:
+    """Each side is told in the way that lets it go on."""
+    frame, session = context.frame, context.session
+    if explain:
+        # Agents retry, and the user need not hear of each attempt.
+        retried = context.method == methods.READ_FILE or not frame.is_request
+        session.tell(f"blocked {_thing(context)}", wording.explanation(verdict), once=retried)
+    is_cancelled = bool(context.request and context.request.is_cancelled)
+    error = replies.error(frame.id, f"Blocked by DefenseClaw: {wording.cause(verdict)}", is_cancelled=is_cancelled)
+    if frame.method is None:
+        if context.request:
+            context.frame = error
+            context.forward()
+    elif context.method == methods.PROMPT and session.id:
+        # `stopReason: refusal` would make Zed delete the user's message and hide the reason.
+        context.answer(replies.result(frame.id, {"stopReason": "cancelled" if is_cancelled else "end_turn"}))
+    elif context.method == methods.PERMISSION and "options" in frame.params:
+        # An error reply fails some agents' whole turn.
+        context.answer(replies.choice(frame.id, frame.params["options"], "reject_once"))
+    elif context.method == methods.CANCEL and session.id:
+        # The user can always stop the agent, with a frame that carries nothing unjudged.
+        context.conversation.out.send(TO_AGENT, replies.cancel(session.id))
+    else:
+        context.answer(error)
+    context.is_done = True
+
+
+def _thing(context: FrameContext) -> str:
+    return wording.thing(context.method, context.direction, is_response=context.frame.method is None)

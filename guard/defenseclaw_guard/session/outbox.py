@@ -1,0 +1,37 @@
+"""What the session wants done. Whoever drives the session empties it after each call."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from defenseclaw_engine.acp.frames import Frame
+from defenseclaw_engine.vocabulary import Direction
+from defenseclaw_engine.wire.messages import Question, Verdict
+
+TO_AGENT: Direction = "client_to_agent"
+TO_EDITOR: Direction = "agent_to_client"
+OPPOSITE: dict[Direction, Direction] = {TO_AGENT: TO_EDITOR, TO_EDITOR: TO_AGENT}
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self.frames: dict[Direction, list[bytes]] = {TO_AGENT: [], TO_EDITOR: []}
+        self.questions: list[Question] = []
+        self.stderr: list[bytes] = []
+        self.wants_tick = False
+        # The user has pressed Stop, and must not be kept waiting for a gateway that is away.
+        self.is_urgent = False
+        self._serial = itertools.count()
+        self._unanswered: dict[int, Callable[[Any], None]] = {}
+
+    def send(self, direction: Direction, frame: Frame) -> None:
+        """The one way in which a frame leaves the guard."""
+        self.frames[direction].append(frame.to_bytes())
+
+    def ask(self, question: Question, on_answer: Callable[[Any], None]) -> None:
+        question.ticket = next(self._serial)
+        self._unanswered[question.ticket] = on_answer
+        self.questions.append(question)
+
+    def deliver(self, answer: Verdict) -> None:
+        self._unanswered.pop(answer.ticket)(answer)
