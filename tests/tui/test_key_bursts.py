@@ -40,7 +40,6 @@ async def back_to_a_page(pilot):
         ("m", "ACP Guard", "escape escape"),
         ("question_mark", "Everywhere", "enter enter"),
         ("s", "Start the gateway?", "n escape"),
-        ("s", "Start the gateway?", "tab tab enter enter"),
         ("5 n", "New profile", "a enter enter"),
         ("5 e", "Review", "ctrl+s ctrl+s"),
         ("colon", "Search for", "escape escape"),
@@ -53,6 +52,16 @@ async def test_a_dialog_answered_twice_closes_once(rig, opening, title, keys):
         await step(pilot, opening, title)
         await burst(pilot, keys)
         await back_to_a_page(pilot)
+        await step(pilot, "m", "Revoke a credential")
+
+
+async def test_a_close_button_pressed_twice_leaves_the_page(rig):
+    async with console(rig) as pilot:
+        await until(pilot, "No agent is guarded yet")
+        await step(pilot, "question_mark", "Everywhere")
+        action = pilot.app.screen.query_one("Button").action
+        for _ in range(2):
+            await pilot.app.run_action(action)
         await step(pilot, "m", "Revoke a credential")
 
 
