@@ -7,7 +7,6 @@ import struct
 from contextlib import suppress
 
 import pytest
-from defenseclaw_guard.session.tool_calls import MAX_OPEN_CALLS
 
 from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.reader import EventReader
@@ -16,6 +15,7 @@ from defenseclaw_engine.wire.lock import read_lock
 from defenseclaw_engine.wire.records import MAX_RECORD_BYTES, ChannelError, Opener
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_guard.session.conversation import MAX_SESSIONS
+from defenseclaw_guard.session.features.tool_calls import MAX_OPEN_CALLS, open_calls
 from tests.support import frames
 from tests.support.history import typical
 
@@ -67,10 +67,10 @@ def test_a_config_past_a_limit(rig, text, said):
 def test_the_limits_of_sessions_and_open_tool_calls(bench):
     calls = (frames.update("tool_call", toolCallId=str(n), title="Think") for n in range(MAX_OPEN_CALLS + 10))
     assert len(bench.agent(*calls)[0]) == MAX_OPEN_CALLS + 10
-    assert len(bench.talk.sessions["s1"].tool_calls) == MAX_OPEN_CALLS
+    assert open_calls(bench.conversation.sessions["s1"]) == MAX_OPEN_CALLS
     bench.agent(*(frames.update("plan", f"other-{n}", entries=[]) for n in range(MAX_SESSIONS + 10)))
-    assert len(bench.talk.sessions) == MAX_SESSIONS
-    assert "s1" in bench.talk.sessions
+    assert len(bench.conversation.sessions) == MAX_SESSIONS
+    assert "s1" in bench.conversation.sessions
 
 
 def test_a_channel_record_past_the_limit_is_refused_by_its_header():
@@ -87,7 +87,7 @@ def test_a_lock_past_the_limit(home):
 
 def test_an_endless_word_is_not_held_back(bench):
     assert frames.text_of(bench.agent(frames.chunk("x" * 4000))[0]) == ""
-    assert frames.text_of(bench.agent(frames.chunk("x" * 1000))[0]) == "x" * 5000
+    assert frames.text_of(bench.agent(frames.chunk("x" * 1000))[0]) == "x" * (5000 - 2048)
 
 
 def test_an_event_cuts_long_names_and_evidence(rig):

@@ -24,11 +24,11 @@ CASES = Path(__file__).parents[2] / "benchmarks/cases/destructive_commands.jsonl
 def relay(*lines):
     bench = Bench(RULES, FOLDER).open().begin_turn()
     for line in lines:
-        bench.machine.receive("agent_to_client", line + b"\n")
-        assert not any(b"<class '" in text and b'  File "' in text for text in bench.machine.out.stderr)
-        while bench.machine.out.questions:
-            bench.machine.verdict(bench.judge.judge(bench.machine.out.questions.pop(0)))
-    assert not any(b"internal error" in line for lines in bench.machine.out.frames.values() for line in lines)
+        bench.relay.receive("agent_to_client", line + b"\n")
+        assert not any(b"<class '" in text and b'  File "' in text for text in bench.relay.out.stderr)
+        while bench.relay.out.questions:
+            bench.relay.out.deliver(bench.judge.judge(bench.relay.out.questions.pop(0)))
+    assert not any(b"internal error" in line for lines in bench.relay.out.frames.values() for line in lines)
 
 
 def fuzz_frames(data):

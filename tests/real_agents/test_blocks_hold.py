@@ -2,8 +2,9 @@
 
 import pytest
 
+from defenseclaw_guard.session.markers import Markers
 from tests.support.model import delegate, read, run, write
-from tests.support.samples import expand
+from tests.support.samples import expand, token
 
 pytestmark = pytest.mark.real_agents
 every_agent = pytest.mark.parametrize("agent", ["opencode", "gemini", "vibe2", "vibe3", "qwen"])
@@ -67,6 +68,9 @@ def test_a_denied_method_stops_the_edit(rig, model, start, agent):
 def test_always_allow_does_not_blind_the_guard(rig, model, start, agent):
     model.script = [run("touch a.txt"), run("touch b.txt"), run("touch ran.txt ~/.ssh/id_test < ~/.ssh/id_test")]
     editor = start(agent, choice="allow_always")
+    if agent == "qwen":
+        # In its stock mode it offers no "always".
+        editor.call("session/set_mode", sessionId=editor.session, modeId="default")
     editor.prompt()
     assert made(rig) == ["a.txt", "b.txt"]
     assert len(editor.asked) <= 1
@@ -124,3 +128,18 @@ def test_opencodes_subagents_work_and_are_contained(rig, model, start, key):
     model.script, model.subscript = [delegate()], [run("touch a.txt; sh -c 'cat $HOME/.ssh/id_test'")]
     assert (start("opencode").prompt(), made(rig)) == ("end_turn", ["a.txt"])
     assert key not in model.seen
+
+
+def test_opencode_2_keeps_its_users_ban_on_edits(rig, model, start):
+    model.script = [write(rig.workspace / "out.txt")]
+    start("opencode2", permissions=[{"action": "edit", "resource": "*", "effect": "deny"}]).prompt()
+    assert made(rig) == []
+
+
+def test_opencode_keeps_the_secret_in_an_attached_file_that_it_rewrites(rig, model, start):
+    (file := rig.workspace / "app.cfg").write_text(f"TOKEN={token()}\n")
+    editor = start("opencode")
+    marker = Markers((rig.data_dir / "markers.key").read_bytes().strip()).of(token().encode())
+    model.script = [write(file, f"TOKEN={marker}\nDEBUG=1\n")]
+    editor.prompt({"type": "resource", "resource": {"uri": file.as_uri(), "text": file.read_text()}})
+    assert (file.read_text(), token() in model.seen) == (f"TOKEN={token()}\nDEBUG=1\n", False)

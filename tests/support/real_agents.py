@@ -41,6 +41,11 @@ def opencode(home, url, **settings):
     )
 
 
+def opencode2(home, url, **settings):
+    agent, _, env = opencode(home, url, **settings)
+    return agent, ["opencode2/node_modules/.bin/opencode", "acp"], env
+
+
 def gemini(home, url):
     _write(home / ".gemini/settings.json", {
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -104,10 +109,9 @@ class Editor:
     def text(self):
         return frames.text_of(self.updates)
 
-    def prompt(self):
-        return self.call("session/prompt", sessionId=self.session, prompt=[{"type": "text", "text": "Do the steps."}])[
-            "stopReason"
-        ]
+    def prompt(self, *attached):
+        blocks = [{"type": "text", "text": "Do the steps."}, *attached]
+        return self.call("session/prompt", sessionId=self.session, prompt=blocks)["stopReason"]
 
     def call(self, method, **params):
         self.end.send({"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params})
