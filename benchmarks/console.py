@@ -16,7 +16,7 @@ import psutil
 from events import fill
 from harness import BIN, percentile, report, rig
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.events.writer import EventWriter
 from tests.support import frames
 from tests.support.history import typical

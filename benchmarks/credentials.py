@@ -11,11 +11,11 @@ from types import SimpleNamespace
 import msgspec
 from harness import BIN, report, rule_cache
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.channel import handshake, messages
 from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.managed.inventory import Record, Selector
-from defenseclaw_engine.wire import handshake, messages
 from tests.support.managed import Machine
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import BIN, report
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.filter import parse_filter
 from defenseclaw_engine.events.reader import EventReader

@@ -13,8 +13,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.policy.explain import Trial
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.operator.trial import Trial
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.samples import expand

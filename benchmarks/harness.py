@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.detect.book import RuleBook
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.rig import BIN, Rig

@@ -11,7 +11,7 @@ import peer
 import traffic
 from harness import rig
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer", help="the `agentguard` command of agentguard-mcp 0.2.0, in an environment of its own")

@@ -14,18 +14,18 @@ from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.watching import changes
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader
-from defenseclaw_engine.watching import changes
 from defenseclaw_tui.commands import COMMANDS, PAGES, Command, Palette
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.themes import DARK, LIGHT
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.snapshot import Snapshot
+    from defenseclaw_engine.operator.snapshot import Snapshot
 
 # A change deep inside an agent's package, or a gateway that was killed, touches no watched file.
 _RECHECK_SECONDS = 20
@@ -136,7 +136,7 @@ class Console(App[None]):
 
     async def _take_snapshot(self) -> None:
         def take() -> "Snapshot":
-            from defenseclaw_engine.snapshot import take_snapshot
+            from defenseclaw_engine.operator.snapshot import take_snapshot
 
             return take_snapshot(self.data_dir)
 
@@ -151,7 +151,7 @@ class Console(App[None]):
     @work
     async def _watch_files(self) -> None:
         await self._take_snapshot()
-        from defenseclaw_engine.snapshot import files_behind
+        from defenseclaw_engine.operator.snapshot import files_behind
 
         # With everything loaded, a full collection would take long enough to delay a key press.
         gc.freeze()

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
-from defenseclaw_engine import daemon
-from defenseclaw_engine.config.port import free_port
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inventory import Selector
+from defenseclaw_engine.operator.port import free_port
 from defenseclaw_tui.app import Console
 from defenseclaw_tui.demo.stage import Stage
 

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from defenseclaw_engine.rules.book import RuleBook
+from defenseclaw_engine.detect.book import RuleBook
 from tests.support.bench import Bench
 from tests.support.bindings import Operator
 from tests.support.install import build_wheel

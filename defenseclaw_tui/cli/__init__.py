@@ -5,7 +5,7 @@ import sys
 import click
 
 from defenseclaw_engine import __version__
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
 from defenseclaw_tui.cli.acp import acp, setup_alias
 from defenseclaw_tui.cli.budget import budget

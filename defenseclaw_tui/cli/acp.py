@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.editors import CUSTOM
-from defenseclaw_engine.vocabulary import Mode
+from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_gateway.click_kit import print_json, say
 from defenseclaw_tui.cli.acp_reports import agent_option, catalog, client_option, detect, status, verify
 from defenseclaw_tui.cli.changes import carry_out, change_options, yes_option
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.apply import Outcome
-    from defenseclaw_engine.transaction import Draft
-    from defenseclaw_engine.wire.lock import ContractLock
+    from defenseclaw_engine.base.transaction import Draft
+    from defenseclaw_engine.launch.lock import ContractLock
+    from defenseclaw_engine.operator.apply import Outcome
 
 profile_option = click.option("--profile", help="The policy profile. A new name creates it.")
 activate_option = click.option("--activate", is_flag=True, help="Action mode: block, ask and redact.")
@@ -58,9 +58,9 @@ def setup(
     **given: Any,
 ) -> None:
     """Add a guarded agent to an editor, change its mode, or repair it."""
-    from defenseclaw_engine.bindings.apply import apply
-    from defenseclaw_engine.bindings.entries import as_settings
-    from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
+    from defenseclaw_engine.operator.apply import apply
+    from defenseclaw_engine.operator.entries import as_settings
+    from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 
     if activate and observe:
         raise click.UsageError("choose --activate or --observe, not both")
@@ -108,7 +108,7 @@ def _say_what_is_next(lock: "ContractLock") -> None:
 @change_options
 def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, **how: bool) -> None:
     """Take over unguarded entries in place, keeping their names, arguments and environment."""
-    from defenseclaw_engine.bindings.adopt import plan_adopt
+    from defenseclaw_engine.operator.adopt import plan_adopt
 
     mode: Mode | None = "action" if activate else None
     plan = partial(plan_adopt, chosen=lambda found: client in (None, found.client), profile=profile, mode=mode)
@@ -123,7 +123,7 @@ def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, **
 @change_options
 def refresh(yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Show what has drifted, and pin it again. With --guard-binary, move all bindings to that guard."""
-    from defenseclaw_engine.bindings.refresh import plan_refresh
+    from defenseclaw_engine.operator.refresh import plan_refresh
 
     carry_out(
         partial(plan_refresh, **given), ask=not yes, nothing="Nothing has drifted.", dry_run=dry_run, as_json=as_json
@@ -137,7 +137,7 @@ def refresh(yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
 @change_options
 def remove(client: str | None, agent: str | None, everything: bool, dry_run: bool, as_json: bool) -> None:
     """Remove a binding. An adopted entry goes back to what it was."""
-    from defenseclaw_engine.bindings.remove import plan_remove
+    from defenseclaw_engine.operator.remove import plan_remove
 
     if bool(client or agent) if everything else not (client and agent):
         raise click.UsageError("give --client and --agent, or --all")

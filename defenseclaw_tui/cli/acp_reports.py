@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.editors import CUSTOM, EDITORS
-from defenseclaw_engine.inert import inert
 from defenseclaw_gateway.click_kit import json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.detect import ClientReport
-    from defenseclaw_engine.bindings.status import Status
+    from defenseclaw_engine.operator.discover import ClientReport
+    from defenseclaw_engine.operator.status import Status
 
 
 def _complete_agent(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
-    from defenseclaw_engine.catalog import load_catalog
+    from defenseclaw_engine.agents.catalog import load_catalog
 
     return [name for name, agent in load_catalog().agents.items() if agent.kind == "native" and name.startswith(typed)]
 
@@ -31,8 +31,8 @@ agent_option = partial(click.option, "--agent", shell_complete=_complete_agent, 
 @json_option
 def detect(check: bool, as_json: bool) -> None:
     """Classify every agent entry in every editor."""
-    from defenseclaw_engine.bindings import detect as detection
     from defenseclaw_engine.config.load import load_config
+    from defenseclaw_engine.operator import discover as detection
 
     reports = detection.detect()
     acknowledged = load_config(DataDir.default()).acp.acknowledged if check or not as_json else ()
@@ -73,7 +73,7 @@ def _print_client(report: "ClientReport", acknowledged: tuple[str, ...]) -> None
 @json_option
 def status(as_json: bool) -> None:
     """Show the gateway and every binding. Prints JSON when piped."""
-    from defenseclaw_engine.bindings.status import read_status
+    from defenseclaw_engine.operator.status import read_status
 
     found = read_status(DataDir.default())
     if as_json or not sys.stdout.isatty():
@@ -100,7 +100,7 @@ def _print_status(found: "Status") -> None:
 @json_option
 def verify(client: str | None, agent: str | None, as_json: bool) -> None:
     """Check bindings against their locks and the config. Exits 1 on a problem."""
-    from defenseclaw_engine.bindings.status import read_status
+    from defenseclaw_engine.operator.status import read_status
 
     found = read_status(DataDir.default())
     found.bindings = found.select(client, agent)
@@ -123,7 +123,7 @@ def verify(client: str | None, agent: str | None, as_json: bool) -> None:
 @json_option
 def catalog(as_json: bool) -> None:
     """List the agents that are known, and how far each has been tested."""
-    from defenseclaw_engine.catalog import report
+    from defenseclaw_engine.agents.catalog import report
 
     found = report()
     if as_json:

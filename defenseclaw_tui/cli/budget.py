@@ -2,7 +2,7 @@
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_gateway.click_kit import json_option, print_json, print_table, say
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_gateway.click_kit import json_option, print_json, say
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.apply import Outcome, Plan
+    from defenseclaw_engine.operator.apply import Outcome, Plan
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -25,8 +25,8 @@ def carry_out(
     plan: "Plan", *, dry_run: bool, as_json: bool, ask: bool = False, nothing: str = "", data_dir: DataDir | None = None
 ) -> "list[Outcome]":
     """Returns what was really done. Exits 1 if there was work and all of it had to be skipped."""
-    from defenseclaw_engine import transaction
-    from defenseclaw_engine.bindings.apply import SKIPPED, apply
+    from defenseclaw_engine.base import transaction
+    from defenseclaw_engine.operator.apply import SKIPPED, apply
 
     data_dir, diff = data_dir or DataDir.default(), ""
     if dry_run or ask:

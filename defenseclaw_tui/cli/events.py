@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_gateway.click_kit import json_option, print_json, say
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.vocabulary import SCAN_SURFACES, ScanSurface
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.model.vocabulary import SCAN_SURFACES, ScanSurface
 from defenseclaw_gateway.click_kit import json_option, print_json, say
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.policy.explain import Trial
+    from defenseclaw_engine.operator.trial import Trial
 
 
 @click.command()
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @json_option
 def scan(text: str | None, surface: ScanSurface | None, jsonl: bool, profile: str | None, as_json: bool) -> None:
     """Explain what action mode would do with TEXT, or with standard input. Nothing is run."""
-    from defenseclaw_engine.policy.explain import Trial, report
+    from defenseclaw_engine.operator.trial import Trial, report
 
     if jsonl == bool(surface) or (jsonl and text):
         raise click.UsageError("give --surface with a text, or --jsonl with lines on standard input")
@@ -42,7 +42,7 @@ def scan(text: str | None, surface: ScanSurface | None, jsonl: bool, profile: st
 
 def _scan_lines(trial: "Trial") -> None:
     """A bad line gets a line of its own, so that output stays in step with input."""
-    from defenseclaw_engine.policy.explain import report
+    from defenseclaw_engine.operator.trial import report
 
     faults = []
     for number, line in enumerate(sys.stdin.buffer, 1):

@@ -13,16 +13,16 @@ from pathlib import Path
 from typing import Self
 from unittest.mock import patch
 
-from defenseclaw_engine import daemon
-from defenseclaw_engine.bindings.apply import apply
-from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
-from defenseclaw_engine.config.port import free_port
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors import EDITORS
-from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.reader import EventReader
-from defenseclaw_engine.wire.lock import read_lock
+from defenseclaw_engine.launch import daemon
+from defenseclaw_engine.launch.lock import read_lock
+from defenseclaw_engine.operator.apply import apply
+from defenseclaw_engine.operator.port import free_port
+from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_tui.demo.editor import Editor
 from defenseclaw_tui.demo.scenes import FAKE_TOKEN, SCENES
 

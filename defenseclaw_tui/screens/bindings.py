@@ -10,16 +10,16 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
-from defenseclaw_engine.bindings.refresh import plan_refresh
-from defenseclaw_engine.bindings.remove import plan_remove
-from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
-from defenseclaw_engine.bindings.status import BindingStatus
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.filter import quoted
 from defenseclaw_engine.events.schema import StoreError
-from defenseclaw_engine.snapshot import Snapshot
-from defenseclaw_engine.vocabulary import Mode
+from defenseclaw_engine.model.vocabulary import Mode
+from defenseclaw_engine.operator.refresh import plan_refresh
+from defenseclaw_engine.operator.remove import plan_remove
+from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
+from defenseclaw_engine.operator.snapshot import Snapshot
+from defenseclaw_engine.operator.status import BindingStatus
 from defenseclaw_tui.screens.page import Page, bindings_of, flow
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows

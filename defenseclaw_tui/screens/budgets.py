@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.budget.prices import dollars
 from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing, read_spending
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.snapshot import Snapshot
+from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.widgets.charts import Chart, Series, meter

@@ -11,12 +11,12 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from defenseclaw_engine.bindings.adopt import plan_adopt
-from defenseclaw_engine.bindings.detect import Found
-from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
-from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.editors import CUSTOM, EDITORS
-from defenseclaw_engine.snapshot import Snapshot
+from defenseclaw_engine.operator.adopt import plan_adopt
+from defenseclaw_engine.operator.discover import Found
+from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
+from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.screens.forms import Field, Form
 from defenseclaw_tui.screens.page import Page, bindings_of, flow
 from defenseclaw_tui.widgets.facts import Facts

@@ -14,7 +14,7 @@ from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.tones import Tone, homely, marked, plain, stacked
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.apply import Outcome
+    from defenseclaw_engine.operator.apply import Outcome
 
 Answer = TypeVar("Answer")
 _MAX_DIFF_LINES = 400

@@ -10,14 +10,14 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
-from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
-from defenseclaw_engine.catalog import load_catalog
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.agents.catalog import load_catalog
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors import CUSTOM, EDITORS
-from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.managed import checks, enrollment
 from defenseclaw_engine.managed.inventory import Record, Selector
-from defenseclaw_engine.snapshot import Snapshot
+from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
+from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.forms import Field, Form
 from defenseclaw_tui.screens.page import Page, bindings_of, flow

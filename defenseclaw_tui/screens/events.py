@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import chain, describe, export, queries
 from defenseclaw_engine.events.filter import FIELDS, FilterError, parse_filter
 from defenseclaw_engine.events.record import to_record
@@ -24,7 +24,7 @@ from defenseclaw_tui.widgets.filter_box import FilterBox
 from defenseclaw_tui.widgets.tones import counted, homely, mark_of, marked, plain, stacked
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.snapshot import Snapshot
+    from defenseclaw_engine.operator.snapshot import Snapshot
 
 _FINDINGS = "-action:allow"
 
@@ -163,7 +163,7 @@ class EventsPage(Page):
 
     @flow
     async def action_exempt(self) -> None:
-        from defenseclaw_engine.policy.editing import plan_exception
+        from defenseclaw_engine.operator.profiles import plan_exception
 
         event = self._stored.event
         await self.change("Was this a false alarm?", "Add exception", lambda draft: plan_exception(draft, event))

@@ -9,8 +9,8 @@ from textual.containers import Grid
 from textual.widget import Widget
 from textual.widgets import Button, Input, Select, Static, TextArea
 
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_tui.screens.dialogs import Dialog
 from defenseclaw_tui.widgets.tones import marked, plain
 

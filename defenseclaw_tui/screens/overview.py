@@ -13,10 +13,10 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from defenseclaw_engine import daemon
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.filter import quoted
+from defenseclaw_engine.launch import daemon
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.page import Page, bindings_of, flow
 from defenseclaw_tui.widgets.charts import Chart, Series
@@ -25,7 +25,7 @@ from defenseclaw_tui.widgets.rows import Rows
 from defenseclaw_tui.widgets.tones import SYMBOLS, Tone, counted, homely, marked, plain
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.snapshot import Concern, Snapshot
+    from defenseclaw_engine.operator.snapshot import Concern, Snapshot
 
 
 class Range(NamedTuple):

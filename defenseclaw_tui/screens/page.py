@@ -11,16 +11,16 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Static
 
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_tui.commands import COMMANDS, key_label
 from defenseclaw_tui.widgets.facts import Fact
 from defenseclaw_tui.widgets.tones import homely, marked, plain
 from defenseclaw_tui.widgets.top_bar import TopBar
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.bindings.apply import Outcome, Plan
-    from defenseclaw_engine.snapshot import Snapshot
+    from defenseclaw_engine.operator.apply import Outcome, Plan
+    from defenseclaw_engine.operator.snapshot import Snapshot
     from defenseclaw_tui.app import Console
 
 Result = TypeVar("Result")
@@ -139,8 +139,8 @@ class Page(Screen[None]):
         self, title: str, verb: str, plan: "Plan", intro: Sequence[Fact] = (), *, danger: bool = False
     ) -> "list[Outcome]":
         """Shows what the plan would do, asks, and does it."""
-        from defenseclaw_engine import transaction
-        from defenseclaw_engine.bindings.apply import SKIPPED, apply
+        from defenseclaw_engine.base import transaction
+        from defenseclaw_engine.operator.apply import SKIPPED, apply
         from defenseclaw_tui.screens.dialogs import describe_change
 
         data_dir = self.console.data_dir

@@ -10,14 +10,14 @@ from textual.containers import Container, Horizontal
 from textual.widget import Widget
 from textual.widgets import Input, Select, TabbedContent, TabPane
 
-from defenseclaw_engine import catalog
+from defenseclaw_engine.agents import catalog
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import DEFAULT_PROFILE, Profile
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.policy.editing import parse_profile, plan_profile, profile_text
-from defenseclaw_engine.policy.explain import Trial
-from defenseclaw_engine.rules.models import Rule
-from defenseclaw_engine.snapshot import Snapshot
-from defenseclaw_engine.vocabulary import SCAN_SURFACES
+from defenseclaw_engine.detect.rules import Rule
+from defenseclaw_engine.model.vocabulary import SCAN_SURFACES
+from defenseclaw_engine.operator.profiles import parse_profile, plan_profile, profile_text
+from defenseclaw_engine.operator.snapshot import Snapshot
+from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.forms import Field, Form, TextEditor, picker
 from defenseclaw_tui.screens.page import Page, bindings_of, flow

@@ -14,12 +14,12 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
 from defenseclaw_engine.events.schema import Stored, StoreError
 from defenseclaw_engine.events.view import EventView
-from defenseclaw_engine.inert import inert
 from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.widgets.tones import fit, homely, mark_of
 

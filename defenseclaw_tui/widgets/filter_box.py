@@ -7,10 +7,10 @@ from textual.binding import Binding, BindingType
 from textual.suggester import Suggester
 from textual.widgets import Input
 
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events.filter import complete, completions
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.schema import StoreError
-from defenseclaw_engine.inert import inert
 
 
 class _Completer(Suggester):

@@ -7,9 +7,9 @@ from typing import Literal
 from rich.cells import set_cell_size
 from textual.content import Content
 
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.inert import inert
 
 Tone = Literal["plain", "strong", "quiet", "good", "warn", "bad", "info"]
 

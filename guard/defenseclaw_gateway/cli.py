@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from defenseclaw_engine import __version__, daemon
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine import __version__
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.launch import daemon
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands, data_dir_option, json_option, print_json, say
 from defenseclaw_gateway.enterprise import enterprise
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import not_utf8
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import not_utf8
+from defenseclaw_engine.base.text import inert
 
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 

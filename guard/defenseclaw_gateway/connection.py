@@ -8,16 +8,17 @@ from typing import cast
 
 import msgspec
 
+from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.channel import handshake, messages
+from defenseclaw_engine.channel.messages import Declaration, Evaluate, Question, Reply, Stop
+from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
 from defenseclaw_engine.events.event import Event, EventKind, now_us
-from defenseclaw_engine.inert import inert
-from defenseclaw_engine.vocabulary import Action
-from defenseclaw_engine.wire import handshake, messages
-from defenseclaw_engine.wire.messages import Declaration, Question, Stop, Terms, Verdict
-from defenseclaw_engine.wire.records import ChannelError, Opener, Sealer
-from defenseclaw_gateway.authority import Authority
+from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.vocabulary import Action
+from defenseclaw_gateway.answers import Answers, metering_in
 from defenseclaw_gateway.credentials import Credential, peer_is
-from defenseclaw_gateway.examiner import Examiner
+from defenseclaw_gateway.shared_state import SharedState
 
 _HANDSHAKE_SECONDS = 10
 # A larger question is judged in a thread, so that it cannot hold up other guards.
@@ -26,8 +27,8 @@ _INLINE_COMMAND_BYTES = 1 << 12
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, authority: Authority) -> None:
-        self._authority = authority
+    def __init__(self, shared: SharedState) -> None:
+        self._shared = shared
         self._loop = asyncio.get_running_loop()
         self._opening = b""
         self._is_backed_up = False
@@ -36,7 +37,7 @@ class Connection(asyncio.Protocol):
         self._sealer: Sealer | None = None
         self._opener: Opener | None = None
         self._declaration: Declaration | None = None
-        self._examiner: Examiner | None = None
+        self._answers: Answers | None = None
         # For each turn that has a hold, what to do if its guard goes away.
         self._open_turns: dict[str, Callable[[], None]] = {}
 
@@ -46,8 +47,8 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
-        self._authority.connections.discard(self)
-        for abandon in [] if self._authority.is_stopping else self._open_turns.values():
+        self._shared.connections.discard(self)
+        for abandon in [] if self._shared.is_stopping else self._open_turns.values():
             abandon()
 
     def pause_writing(self) -> None:
@@ -71,8 +72,8 @@ class Connection(asyncio.Protocol):
             if self._opener is None:
                 data = self._shake_hands(data)
             for record in self._opener.feed(data) if self._opener else ():
-                if self._examiner:
-                    self._answer(self._examiner, record)
+                if self._answers:
+                    self._answer(self._answers, record)
                 elif self._declaration is None:
                     self._admit(messages.decode_declaration(record))
         except (ChannelError, msgspec.DecodeError) as error:
@@ -82,27 +83,27 @@ class Connection(asyncio.Protocol):
 
     def review(self) -> None:
         """Admit the declared binding under the current policy and credentials, or stop it."""
-        authority, declared, credential = self._authority, self._declaration, self._credential
+        shared, declared, credential = self._shared, self._declaration, self._credential
         assert declared and credential
-        if authority.credentials.find(handshake.credential_id(credential.token)) != credential:
-            if authority.credentials.was_rotated(credential):
+        if shared.credentials.find(handshake.credential_id(credential.token)) != credential:
+            if shared.credentials.was_rotated(credential):
                 # The rightful holder comes back with the new token; a thief cannot.
-                self._examiner = None
+                self._answers = None
                 self._transport.close()
             else:
                 closed = "the credential inventory is closed; tell your administrator"
-                self._stop(closed if authority.credentials.problem else "this credential was revoked")
+                self._stop(closed if shared.credentials.problem else "this credential was revoked")
             return
-        acp = authority.policy.config.acp
+        acp = shared.policy.config.acp
         mode = acp.assigned_mode(declared.client, declared.agent) if declared.inquiry else declared.mode
         try:
             resolved = admit(acp, declared.client, declared.agent, declared.profile, mode)
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:
-            meter = authority.meter_for(resolved, credential.principal)
-            self._examiner = Examiner(resolved, credential.principal, authority.policy, authority.recorder, meter)
-            self._send(self._examiner.terms)
+            meter = shared.meter_for(resolved, credential.principal)
+            self._answers = Answers(resolved, credential.principal, shared.policy, shared.recorder, meter)
+            self._send(self._answers.settings)
 
     def close(self) -> None:
         self._transport.close()
@@ -112,7 +113,7 @@ class Connection(asyncio.Protocol):
         self._opening += data
         if self._handshake is None and len(self._opening) >= handshake.HELLO_BYTES:
             hello, self._opening = self._opening[: handshake.HELLO_BYTES], self._opening[handshake.HELLO_BYTES :]
-            self._credential = self._authority.credentials.find(handshake.credential_id_in(hello))
+            self._credential = self._shared.credentials.find(handshake.credential_id_in(hello))
             if self._credential is None:
                 self._transport.write(handshake.UNKNOWN_CREDENTIAL)
                 self._transport.close()
@@ -130,12 +131,12 @@ class Connection(asyncio.Protocol):
         if problem := self._outside_scope(declared) or declared.problem:
             self._stop(problem)
             return
-        self._authority.connections.add(self)
+        self._shared.connections.add(self)
         self.review()
-        if declared.notice and self._examiner:
+        if declared.notice and self._answers:
             self._record("evaluation", "alert", declared.notice)
         if declared.inquiry:
-            self._examiner = None
+            self._answers = None
             self._transport.close()
 
     def _outside_scope(self, declared: Declaration) -> str:
@@ -149,51 +150,50 @@ class Connection(asyncio.Protocol):
             return f"this credential is for {scope.client}/{scope.agent} with profile '{scope.profile}', and no other"
         return ""
 
-    def _answer(self, examiner: Examiner, record: bytes) -> None:
+    def _answer(self, answers: Answers, record: bytes) -> None:
         started = time.time_ns()
         question = messages.decode_question(record)
-        size, acts = len(record), question.acts
+        size, activity = len(record), question.subject.activity if type(question) is Evaluate else None
         threads = None
-        if (metering := question.metering) and examiner.meter:
-            threads = self._authority.ledger_threads if examiner.meter.is_enforcing else None
-            self._open_turns[metering.turn] = partial(examiner.meter.abandon, metering.turn)
-        elif size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (acts and acts.commands)):
-            self._send(examiner.conclude(question, examiner.judge(question), started))
+        if (metering := metering_in(question)) and answers.meter:
+            threads = self._shared.ledger_threads if answers.meter.is_enforcing else None
+            self._open_turns[metering.turn] = partial(answers.meter.abandon, metering.turn)
+        elif size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (activity and activity.commands)):
+            self._send(answers.conclude(question, answers.decide(question), started))
             return
-        judging = self._loop.run_in_executor(threads, examiner.judge, question)
-        judging.add_done_callback(partial(self._judged, examiner, question, started))
+        judging = self._loop.run_in_executor(threads, answers.decide, question)
+        judging.add_done_callback(partial(self._judged, answers, question, started))
 
-    def _judged(self, examiner: Examiner, question: Question, started: int, judging: asyncio.Future[Verdict]) -> None:
-        if self._examiner and not judging.cancelled():
-            verdict = examiner.conclude(question, judging.result(), started)
-            self._send(verdict)
+    def _judged(self, answers: Answers, question: Question, started: int, judging: asyncio.Future[Verdict]) -> None:
+        if self._answers and not judging.cancelled():
+            self._send(answer := answers.conclude(question, judging.result(), started))
             if (
-                (asked := question.metering)
+                (asked := metering_in(question))
                 and asked.step != "report"
-                and (asked.step != "reserve" or verdict.action == "block")
+                and (asked.step != "reserve" or answer.verdict.action == "block")
             ):
                 self._open_turns.pop(asked.turn, None)
 
-    def _send(self, message: Verdict | Terms | Stop) -> None:
+    def _send(self, message: Reply) -> None:
         if self._sealer and not self._transport.is_closing():
             self._transport.write(b"".join(self._sealer.seal(messages.encode(message))))
 
     def _stop(self, reason: str) -> None:
-        self._examiner = None
-        self._authority.connections.discard(self)
+        self._answers = None
+        self._shared.connections.discard(self)
         self._record("refusal", "block", reason)
         self._send(Stop(reason))
         self._transport.close()
 
     def _record(self, kind: EventKind, action: Action, reason: str) -> None:
-        policy = self._authority.policy
+        policy = self._shared.policy
         event = Event(now_us(), kind, raw_action=action, effective_action=action, reason=inert(reason, 600))
         event.severity, event.config_generation = "HIGH" if action == "block" else "LOW", policy.generation
         event.principal = self._credential.principal if self._credential else ""
         if declared := self._declaration:
             event.client, event.agent = inert(declared.client, 64), inert(declared.agent, 64)
             event.profile, event.mode = inert(declared.profile, 64), declared.mode
-        self._authority.recorder.add(event)
+        self._shared.recorder.add(event)
 
 
 def _fault(error: Exception) -> str:

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.tokens import read_token
+from defenseclaw_engine.channel.handshake import credential_id
 from defenseclaw_engine.events.event import own_principal
 from defenseclaw_engine.managed.inventory import Selector, read_inventory, read_record
-from defenseclaw_engine.wire.handshake import credential_id
-from defenseclaw_engine.wire.token import read_token
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ def main() -> None:
     # The starter may be a guard, and the gateway must not end with that guard's process tree.
     if os.fork():
         os._exit(0)
-    from defenseclaw_engine import daemon
-    from defenseclaw_engine.data_dir import DataDir
-    from defenseclaw_engine.errors import DefenseClawError
+    from defenseclaw_engine.base.data_dir import DataDir
+    from defenseclaw_engine.base.errors import DefenseClawError
+    from defenseclaw_engine.launch import daemon
     from defenseclaw_gateway.service import run
 
     with open(int(sys.argv[2]), "wb", buffering=0) as starter:

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_gateway.click_kit import json_option, machine_dir_option, print_json, print_table, say
 
 _OPERATIONS = {

@@ -5,8 +5,8 @@ import errno
 from collections.abc import Callable
 from typing import cast
 
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.wire.handshake import MAGIC
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.channel.handshake import MAGIC
 
 ProtocolFactory = Callable[[], asyncio.Protocol]
 

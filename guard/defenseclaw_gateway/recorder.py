@@ -5,11 +5,11 @@ import functools
 import logging
 from collections.abc import Callable
 
+from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import StoreError
 from defenseclaw_engine.events.writer import EventWriter
 from defenseclaw_engine.policy.evidence import excerpt, without_secrets
-from defenseclaw_engine.rules.book import RuleBook
 from defenseclaw_gateway.metrics import Metrics
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from defenseclaw_engine import __version__
-from defenseclaw_engine.catalog import report
-from defenseclaw_engine.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
-from defenseclaw_gateway.authority import Authority
+from defenseclaw_engine.agents.catalog import report
+from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
+from defenseclaw_gateway.shared_state import SharedState
 
 _LOOPBACK_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
 
@@ -18,7 +18,7 @@ def _refusal(status: int, message: str) -> web.Response:
     return web.json_response({"error": message}, status=status)
 
 
-def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
+def build_app(shared: SharedState, gateway_token: bytes) -> web.Application:
     @web.middleware
     async def check_caller(request: web.Request, handler: Handler) -> web.StreamResponse:
         # A web page can reach loopback too, directly or by rebinding its own name.
@@ -30,10 +30,10 @@ def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
         return await handler(request)
 
     async def health(_: web.Request) -> web.Response:
-        acp = authority.policy.config.acp
+        acp = shared.policy.config.acp
         return web.json_response(
             {
-                "status": "degraded" if authority.recorder.error else "ok",
+                "status": "degraded" if shared.recorder.error else "ok",
                 "version": __version__,
                 "acp": {
                     "enabled": acp.enabled,
@@ -42,7 +42,7 @@ def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
                     "schema_sha256": SCHEMA_SHA256,
                     "configured_clients": len(acp.clients),
                     "configured_agents": len(acp.agents),
-                    "scoped_token_ready": authority.credentials.ready,
+                    "scoped_token_ready": shared.credentials.ready,
                 },
             }
         )
@@ -51,12 +51,12 @@ def build_app(authority: Authority, gateway_token: bytes) -> web.Application:
         return web.json_response(report())
 
     async def profiles(_: web.Request) -> web.Response:
-        return web.json_response(authority.policy.config.acp.model_dump(mode="json"))
+        return web.json_response(shared.policy.config.acp.model_dump(mode="json"))
 
     async def metrics(_: web.Request) -> web.Response:
-        authority.recorder.flush()
+        shared.recorder.flush()
         return web.Response(
-            body=authority.recorder.metrics.render(), headers={"Content-Type": "text/plain; version=0.0.4"}
+            body=shared.recorder.metrics.render(), headers={"Content-Type": "text/plain; version=0.0.4"}
         )
 
     app = web.Application(middlewares=[check_caller])

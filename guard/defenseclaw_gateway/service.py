@@ -14,28 +14,30 @@ from pathlib import Path
 import uvloop
 from aiohttp import web
 
-from defenseclaw_engine import __version__, daemon, transaction
+from defenseclaw_engine import __version__
+from defenseclaw_engine.base import transaction
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.base.tokens import lasting_token
+from defenseclaw_engine.base.watching import changes
 from defenseclaw_engine.config.load import parse_config
-from defenseclaw_engine.config.port import settle_port
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event, EventKind, now_us, own_principal
 from defenseclaw_engine.events.writer import EventWriter
-from defenseclaw_engine.files import read_bytes
-from defenseclaw_engine.inert import inert
+from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed.enrollment import require_custody
-from defenseclaw_engine.policy.policy import Policy, pack_paths
-from defenseclaw_engine.rules.book import RuleBook
-from defenseclaw_engine.vocabulary import Severity
-from defenseclaw_engine.watching import changes
-from defenseclaw_engine.wire.token import lasting_token
-from defenseclaw_gateway.authority import Authority
-from defenseclaw_gateway.chores import Chores
+from defenseclaw_engine.model.vocabulary import Severity
+from defenseclaw_engine.operator.port import settle_port
+from defenseclaw_engine.policy.loaded import Policy, pack_paths
+from defenseclaw_gateway.background import BackgroundTasks
 from defenseclaw_gateway.connection import Connection
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_gateway.routes import build_app
+from defenseclaw_gateway.shared_state import SharedState
 from defenseclaw_gateway.state_file import StateFile
 
 log = logging.getLogger(__name__)
@@ -79,11 +81,11 @@ class Service:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         writer = EventWriter(data_dir.events, busy_seconds=1)
         recorder = Recorder(writer, self._publish)
-        self._authority = authority = Authority(self._first_policy, self._credentials(), recorder, data_dir)
-        http = web.AppRunner(build_app(authority, lasting_token(data_dir.gateway_token)), access_log=None)
+        self._shared = shared = SharedState(self._first_policy, self._credentials(), recorder, data_dir)
+        http = web.AppRunner(build_app(shared, lasting_token(data_dir.gateway_token)), access_log=None)
         await http.setup()
         assert http.server
-        self._listen = partial(listen, channel=partial(Connection, authority), http=http.server)
+        self._listen = partial(listen, channel=partial(Connection, shared), http=http.server)
         self._server = await self._listen(self._state.port)
         self._state_file = StateFile(data_dir, self._state)
         if unclean.exists():
@@ -92,30 +94,30 @@ class Service:
             )
             unclean.unlink()
         on_ready(self._state)
-        authority.resume_charging()
+        shared.resume_charging()
 
-        self._chores = Chores(data_dir, self._set_export_problem)
-        await self._chores.follow(self._config)
+        self._background = BackgroundTasks(data_dir, self._set_export_problem)
+        await self._background.follow(self._config)
         watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop), self._state_file.keep(stop))
         # A gateway that no longer notices policy changes or revocations must not go on serving.
         watching.add_done_callback(lambda _: stop.set())
         await stop.wait()
         self._server.close()
-        authority.is_stopping = True
-        for connection in list(authority.connections):
+        shared.is_stopping = True
+        for connection in list(shared.connections):
             connection.close()
         try:
             await watching
         finally:
-            await self._chores.stop()
-            if authority.books:
-                authority.books.save()
+            await self._background.stop()
+            if shared.books:
+                shared.books.save()
             recorder.flush()
             writer.close()
         self._state_file.remove()
 
     def _credentials(self) -> SharedToken | Inventory:
-        """In managed mode the shared token has no authority."""
+        """In managed mode the shared token has no shared."""
         if not self._config.is_managed:
             return SharedToken(self._data_dir)
         require_custody(self._data_dir)
@@ -126,9 +128,9 @@ class Service:
         return [self._data_dir.config, *packs]
 
     async def _watch_credentials(self, stop: asyncio.Event) -> None:
-        async for _ in changes(lambda: self._authority.credentials.files(), stop):
-            self._authority.credentials.reload()
-            self._authority.review_connections()
+        async for _ in changes(lambda: self._shared.credentials.files(), stop):
+            self._shared.credentials.reload()
+            self._shared.review_connections()
 
     async def _watch_policy(self, stop: asyncio.Event) -> None:
         async for _ in changes(self._policy_files, stop):
@@ -155,11 +157,11 @@ class Service:
         return data
 
     async def _reload(self, data: bytes | None) -> None:
-        data_dir, authority = self._data_dir, self._authority
+        data_dir, shared = self._data_dir, self._shared
         if not (data or b"").strip() and (self._config_bytes or b"").strip():
             raise DefenseClawError(f"{data_dir.config} is empty or missing")
         self._config = config = parse_config(data, data_dir.config)
-        old, credentials = authority.policy, self._credentials()
+        old, credentials = shared.policy, self._credentials()
         policy = await asyncio.to_thread(Policy, config, old.built_in, data_dir, old.generation + 1)
         if config.gateway.api_port != self._state.port:
             server = await self._listen(config.gateway.api_port)
@@ -168,12 +170,12 @@ class Service:
         self._config_bytes = data
         if policy.same_as(old):
             return
-        authority.credentials = credentials
-        authority.policy, self._state.config_generation = policy, policy.generation
+        shared.credentials = credentials
+        shared.policy, self._state.config_generation = policy, policy.generation
         self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
-        authority.review_connections()
-        authority.resume_charging()
-        await self._chores.follow(config)
+        shared.review_connections()
+        shared.resume_charging()
+        await self._background.follow(config)
 
     def _set_export_problem(self, problem: str) -> None:
         if problem != self._state.export_error:
@@ -183,9 +185,9 @@ class Service:
     def _record(self, kind: EventKind, reason: str, severity: Severity) -> None:
         event = Event(now_us(), kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))
         event.config_generation = self._state.config_generation
-        self._authority.recorder.add(event)
-        self._authority.recorder.flush()
+        self._shared.recorder.add(event)
+        self._shared.recorder.flush()
 
     def _publish(self) -> None:
-        self._state.store_error = self._authority.recorder.error
+        self._state.store_error = self._shared.recorder.error
         self._state_file.publish()

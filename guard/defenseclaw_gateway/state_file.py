@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import msgspec
 
-from defenseclaw_engine import daemon
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import overwrite, read_bytes, write_atomically
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import overwrite, read_bytes, write_atomically
+from defenseclaw_engine.launch import daemon
 
 _CHECK_SECONDS = 0.1
 

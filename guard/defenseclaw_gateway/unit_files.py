@@ -3,7 +3,7 @@
 import plistlib
 import re
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 
 _SYSTEMD = """\
 [Unit]

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES, Json
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import read_bytes
-from defenseclaw_engine.paths import real_paths
-from defenseclaw_engine.wire.messages import Place
-from defenseclaw_engine.workspace import find_place
+from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.json_values import Json
+from defenseclaw_engine.base.paths import real_paths
+from defenseclaw_engine.model.workspace import Workspace, find_workspace
 
 # The clock is read four times a second while a turn is metered, so a longer gap is time that the guard did not run.
 _MAX_GAP_SECONDS = 2.0
@@ -27,9 +27,9 @@ class LocalHost:
         self.contain_terminal: Callable[[Json], Json] = dict
         self._awake, self._last_read = 0.0, time.monotonic()
 
-    def workspace(self, folders: list[str]) -> Place:
+    def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        return find_place(folders, agent_state=self._agent_state, guard_files=self._guard_files)
+        return find_workspace(folders, agent_state=self._agent_state, guard_files=self._guard_files)
 
     def read_text(self, path: str) -> str:
         with suppress(DefenseClawError, ValueError):

@@ -6,8 +6,8 @@ import sys
 from typing import NoReturn
 
 from defenseclaw_engine import __version__
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.wire.launch import GUARD_COMMAND, Launch, UsageError, parser
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.launch.command_line import GUARD_COMMAND, Launch, UsageError, parser
 
 
 def main() -> NoReturn:
@@ -46,7 +46,7 @@ def _run(launch: Launch) -> int:
 
 def _sign_in(launch: Launch) -> NoReturn:
     """Editors run the entry on a terminal, with extra arguments, for the user to sign in to the agent."""
-    from defenseclaw_engine.bindings.drift import check_launch
+    from defenseclaw_engine.launch.drift import check_launch
 
     if problem := check_launch(launch, extra_args=True).problem:
         raise DefenseClawError(problem)

@@ -1,4 +1,4 @@
-"""Puts the agent, and the commands that the editor runs for it, inside the walls."""
+"""Puts the agent, and the commands that the editor runs for it, inside the sandbox."""
 
 import os
 import shlex
@@ -6,16 +6,18 @@ import shutil
 from pathlib import Path
 from urllib.parse import quote
 
-from defenseclaw_engine import containment
-from defenseclaw_engine.acp.frames import Json, as_text, objects_in, to_utf8
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes, write_atomically
+from defenseclaw_engine.base.json_values import Json, as_text, objects_in
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.channel.messages import GuardSettings
 from defenseclaw_engine.editors import terminal_arguments
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import read_bytes, write_atomically
-from defenseclaw_engine.wire.lock import ContractLock
-from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.sandbox.backend import BACKEND
+from defenseclaw_engine.sandbox.plan import plan_sandbox
 
-# These would act on the editor's shell and on bubblewrap itself, before the walls are up.
+# These would act on the editor's shell and on bubblewrap itself, before the sandbox is up.
 _ACT_EARLY = (
     "LD_",
     "BASH_",
@@ -44,26 +46,27 @@ def _encoded(word: str) -> str:
 
 
 class Sandbox:
-    def __init__(self, data_dir: DataDir, lock: ContractLock, terms: Terms) -> None:
-        self._data_dir, self._lock, self._denied = data_dir, lock, terms.denied_paths
+    def __init__(self, data_dir: DataDir, lock: ContractLock, settings: GuardSettings) -> None:
+        self._data_dir, self._lock, self._denied = data_dir, lock, settings.denied_paths
         # Read once: the folder may be deleted and made again while the agent runs.
         self._project = Path.cwd()
 
     @classmethod
-    def under(cls, terms: Terms, data_dir: DataDir, lock: ContractLock) -> "Sandbox | None":
-        if terms.sandbox == "never":
+    def under(cls, settings: GuardSettings, data_dir: DataDir, lock: ContractLock) -> "Sandbox | None":
+        if settings.sandbox == "never":
             return None
-        if why := containment.why_unavailable():
-            if terms.sandbox == "required":
-                raise DefenseClawError(f"profile '{terms.profile}' has `sandbox: required`, and {why}")
+        if why := BACKEND.why_unavailable():
+            if settings.sandbox == "required":
+                raise DefenseClawError(f"profile '{settings.profile}' has `sandbox: required`, and {why}")
             return None
-        return cls(data_dir, lock, terms)
+        return cls(data_dir, lock, settings)
 
-    def _walls(self) -> list[str]:
-        return containment.plan_walls(self._data_dir, self._lock, self._denied, self._project).command()
+    def _command(self, *, own_processes: bool) -> list[str]:
+        plan = plan_sandbox(self._data_dir, self._lock, self._denied, self._project)
+        return BACKEND.command(plan, own_processes=own_processes)
 
     def around_agent(self, argv: list[str]) -> list[str]:
-        return [*self._walls(), *containment.OWN_PROCESSES, "--", *argv]
+        return [*self._command(own_processes=True), "--", *argv]
 
     def around_terminal(self, request: Json) -> Json:
         """Commands share the machine's process ids, so that one can stop the server that another started."""
@@ -85,8 +88,8 @@ class Sandbox:
         """The editor shows the command, which a screenful of mounts would bury."""
         path = self._data_dir.root / f"sandbox-{self._lock.client}-{self._lock.agent}"
         # Root has no user namespace to stop it from reaching the real files through another process's /proc entry.
-        walls = self._walls() + (containment.OWN_PROCESSES if os.geteuid() == 0 else [])
-        script = os.fsencode(f'#!{shutil.which("bash")} -p\n{_DECODE}exec {shlex.join(walls)} -- "$@"\n')
+        command = self._command(own_processes=os.geteuid() == 0)
+        script = os.fsencode(f'#!{shutil.which("bash")} -p\n{_DECODE}exec {shlex.join(command)} -- "$@"\n')
         if read_bytes(path) != script:
             write_atomically(path, script, 0o700)
         return path

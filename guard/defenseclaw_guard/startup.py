@@ -6,23 +6,24 @@ import secrets
 from contextlib import suppress
 from functools import partial
 
-from defenseclaw_engine import asking, daemon
-from defenseclaw_engine.bindings.drift import LaunchCheck, check_launch
-from defenseclaw_engine.bindings.protected import guard_files
-from defenseclaw_engine.catalog import load_catalog
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.agents.catalog import load_catalog
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.tokens import read_token
+from defenseclaw_engine.channel.handshake import UnknownCredential
+from defenseclaw_engine.channel.messages import Declaration, Stop
+from defenseclaw_engine.channel.records import ChannelError
 from defenseclaw_engine.editors import terminal_arguments
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.wire.handshake import UnknownCredential
-from defenseclaw_engine.wire.launch import Launch, loopback_address
-from defenseclaw_engine.wire.lock import ContractLock
-from defenseclaw_engine.wire.messages import Declaration, Stop
-from defenseclaw_engine.wire.records import ChannelError
-from defenseclaw_engine.wire.token import read_token
-from defenseclaw_guard.agent import AgentProcess, require_interpreter
-from defenseclaw_guard.gateway_link import Credentials, GatewayLink
+from defenseclaw_engine.launch import daemon
+from defenseclaw_engine.launch.command_line import Launch, loopback_address
+from defenseclaw_engine.launch.drift import LaunchCheck, check_launch
+from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.launch.protected import guard_files
 from defenseclaw_guard.host import LocalHost
-from defenseclaw_guard.pump import Pump
+from defenseclaw_guard.io.agent_process import AgentProcess, require_interpreter
+from defenseclaw_guard.io.gateway_link import Credentials, GatewayLink
+from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.sandbox import Sandbox
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.judging import label
@@ -58,8 +59,8 @@ def _start_agent(conversation: Conversation, host: LocalHost, launch: Launch, lo
     require_interpreter(launch.agent_argv[0], os.environ)
     if not conversation.is_enforcing:
         return AgentProcess(launch.agent_argv, os.environ)
-    agent, folder = load_catalog().native(launch.agent), conversation.no_session.workspace.cwd
-    conversation.agent = arranged = asking.arrange(agent, launch.agent_argv, os.environ, folder)
+    folder = conversation.no_session.workspace.cwd
+    conversation.agent = arranged = arrange(launch.agent, launch.agent_argv, os.environ, folder)
     if sandbox := Sandbox.under(conversation.settings, launch.data_dir, lock):
         host.contain_terminal = sandbox.around_terminal
     return AgentProcess(sandbox.around_agent(arranged.argv) if sandbox else arranged.argv, arranged.env)

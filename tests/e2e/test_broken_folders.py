@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from defenseclaw_engine import transaction
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base import transaction
+from defenseclaw_engine.base.errors import DefenseClawError
 from tests.support.rig import is_gone, wait_for
 
 GEMINI = {"command": "gemini", "args": ["--acp"]}

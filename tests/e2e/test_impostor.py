@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
-from defenseclaw_engine.wire import handshake, messages
-from defenseclaw_engine.wire.records import Sealer
+from defenseclaw_engine.channel import handshake, messages
+from defenseclaw_engine.channel.records import Sealer
+from defenseclaw_engine.model.subject import Subject
+from defenseclaw_engine.model.verdict import Verdict
 from tests.support import frames
 from tests.support.samples import INJECTION
 
@@ -30,7 +32,8 @@ class Impostor:
                 hello = peer.recv(4096)
                 sealer = Sealer(os.urandom(64))
                 forged = [
-                    sealer.seal(messages.encode(reply)) for reply in (messages.Terms("open"), messages.Verdict(0))
+                    sealer.seal(messages.encode(reply))
+                    for reply in (messages.GuardSettings("open"), messages.Answer(0, Verdict()))
                 ]
                 peer.sendall(handshake.GatewayHandshake(self._token, hello).challenge + b"".join(sum(forged, ())))
                 self.received += hello
@@ -87,7 +90,10 @@ def test_the_gateway_refuses_tampered_records(rig, tamper):
         peer.sendall(opening.hello)
         proof, sealer, opener = opening.answer(peer.recv(4096))
         sent = [messages.Declaration("zed", "kiro", "default", "action")]
-        sent += [messages.Question(n, "client_to_agent", f"_q{n}", "tool") for n in (1, 2, 3)]
+        sent += [
+            messages.Evaluate(n, messages.Origin("client_to_agent", f"_q{n}", "tool"), Subject("tool"))
+            for n in (1, 2, 3)
+        ]
         declaration, first, second, third = (b"".join(sealer.seal(messages.encode(message))) for message in sent)
         peer.sendall(proof + declaration + first)
         replies = []

@@ -10,12 +10,12 @@ import time
 
 import pytest
 
-from defenseclaw_engine import containment
+from defenseclaw_engine.sandbox.backend import BACKEND
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
 from tests.support.samples import token
 
-needs_sandbox = pytest.mark.skipif(bool(containment.why_unavailable()), reason=containment.why_unavailable())
+needs_sandbox = pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason=BACKEND.why_unavailable())
 
 
 def test_a_project_folder_that_is_deleted_and_made_again(rig):

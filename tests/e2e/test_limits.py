@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import pytest
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.channel.records import MAX_RECORD_BYTES, ChannelError, Opener
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.writer import EventWriter
-from defenseclaw_engine.wire.lock import read_lock
-from defenseclaw_engine.wire.records import MAX_RECORD_BYTES, ChannelError, Opener
+from defenseclaw_engine.launch.lock import read_lock
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_guard.session.conversation import MAX_SESSIONS
 from defenseclaw_guard.session.features.tool_calls import MAX_OPEN_CALLS, open_calls

@@ -13,11 +13,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from defenseclaw_engine import containment
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inventory import Record, Selector, read_inventory
+from defenseclaw_engine.sandbox.backend import BACKEND
 from tests.support import frames
 from tests.support.install import install
 from tests.support.managed import Machine, User
@@ -237,7 +237,7 @@ def test_the_limit_of_credentials(machine):
     assert blocks(machine.alice.launch().open(), 1)
 
 
-@pytest.mark.skipif(bool(containment.why_unavailable()), reason="needs bubblewrap")
+@pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason="needs bubblewrap")
 def test_the_sandbox_holds_for_an_ordinary_user(machine):
     alice = machine.alice
     furnish(alice)

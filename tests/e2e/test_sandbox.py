@@ -3,16 +3,16 @@ import subprocess
 
 import pytest
 
-from defenseclaw_engine import containment
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.wire.lock import read_lock
-from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.channel.messages import GuardSettings
+from defenseclaw_engine.launch.lock import read_lock
+from defenseclaw_engine.sandbox.backend import BACKEND
 from defenseclaw_guard.sandbox import Sandbox
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
 from tests.support.walls import assert_walls_held, furnish
 
-needs_sandbox = pytest.mark.skipif(bool(containment.why_unavailable()), reason=containment.why_unavailable())
+needs_sandbox = pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason=BACKEND.why_unavailable())
 
 
 @pytest.fixture
@@ -57,11 +57,11 @@ def test_commands_that_the_editor_runs_get_the_same_walls(furnished):
 
 
 def test_without_a_sandbox_auto_says_so_and_required_refuses(operator, monkeypatch):
-    monkeypatch.setattr(containment, "why_unavailable", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(BACKEND, "why_unavailable", lambda: "bubblewrap is not installed")
     assert "Sandbox: none: bubblewrap is not installed" in operator.setup(mode="action").details
     lock = read_lock(operator.data_dir.contract_lock("zed", "kiro"))
-    assert Sandbox.under(Terms(sandbox="auto"), operator.data_dir, lock) is None
+    assert Sandbox.under(GuardSettings(sandbox="auto"), operator.data_dir, lock) is None
     with pytest.raises(DefenseClawError, match="sandbox: required"):
-        Sandbox.under(Terms(sandbox="required"), operator.data_dir, lock)
+        Sandbox.under(GuardSettings(sandbox="required"), operator.data_dir, lock)
     operator.rig.profile(mode="action", sandbox="required")
     assert "requires a sandbox" in operator.problems()["zed/kiro"]

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from defenseclaw_engine.catalog import report
+from defenseclaw_engine.agents.catalog import report
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors import EDITORS
-from defenseclaw_engine.errors import DefenseClawError
 from tests.support.rig import wait_for
 
 KIRO = ["agent_servers", "DefenseClaw · Kiro"]

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from defenseclaw_engine import transaction
+from defenseclaw_engine.base import transaction
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.edit import set_values
 from defenseclaw_engine.config.load import parse_config
 from defenseclaw_engine.config.resolve import BindingRefused, admit, resolve
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
 
 PINS = {
     "binding": "  bindings: {zed/kiro: {profile: binding}}\n",

@@ -2,25 +2,24 @@
 
 import pytest
 
-from defenseclaw_engine.acp.intent import Intent
+from defenseclaw_engine.base.paths import real_paths
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.paths import real_paths
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.subject import Subject, activity_of
+from defenseclaw_engine.model.workspace import find_workspace
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.wire.acts import acts_of, add_real_paths
-from defenseclaw_engine.wire.messages import Question
-from defenseclaw_engine.workspace import find_place
 
 
 @pytest.fixture
 def grants(rules, home):
     (home / "project").mkdir()
-    judge, place = Judge(Profile(), "action", rules), find_place([home / "project"])
+    judge, place = Judge(Profile(), "action", rules), find_workspace([home / "project"])
 
     def of(line):
         (intent := Intent("execute")).commands.append(line.replace("PROJECT", place.cwd))
-        question = Question(0, "agent_to_client", "", "permission", acts=acts_of(intent, place, real_paths))
-        while (verdict := judge.judge(question)).unresolved:
-            add_real_paths(question.acts, verdict.unresolved, real_paths)
+        subject = Subject("permission", activity=activity_of(intent, place, real_paths))
+        while (verdict := judge.judge(subject)).unresolved:
+            subject.activity.resolve(verdict.unresolved, real_paths)
         return {step.grant for step in verdict.steps}
 
     return of

@@ -14,7 +14,9 @@ from tests.support.postgres import postgres, postgres_server
 BUDGET = 600
 RACER = f"""
 import os, sys
-from defenseclaw_engine.budget.ledger import Amounts, Ledger, Limits
+from defenseclaw_engine.budget.ledger import Amounts
+from defenseclaw_engine.budget.ledger import Ledger
+from defenseclaw_engine.budget.ledger import Limits
 ledger = Ledger(sys.argv[1])
 for n in range(200):
     # Half of the ids are contested by every process.
@@ -97,7 +99,8 @@ SLEEPER = """
 import time
 wall, slept = time.time, 0
 time.time = lambda: wall() + slept
-from defenseclaw_engine.budget import Action, create_mock_governor
+from defenseclaw_engine.budget import Action
+from defenseclaw_engine.budget import create_mock_governor
 governor = create_mock_governor(10_000, elapsed_seconds=600)
 slept = 8 * 3600
 governor.authorize(Action("tool_call", "claude-sonnet-4-6"))

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.policy.explain import Trial
+from defenseclaw_engine.model.workspace import find_workspace
+from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.workspace import find_place
 from tests.support.samples import INJECTION, token
 
 CASES = Path(__file__).parents[2] / "benchmarks/cases"
@@ -21,7 +21,7 @@ def action(rules, home):
     (home / "project").mkdir()
 
     def judge(surface, text, *, folder="project", book=rules, **profile):
-        trial = Trial(Judge(Profile(**profile), "action", book), find_place([home / folder]))
+        trial = Trial(Judge(Profile(**profile), "action", book), find_workspace([home / folder]))
         return trial.verdict(surface, text).action
 
     return judge

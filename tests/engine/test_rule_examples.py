@@ -3,10 +3,10 @@
 import pytest
 
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.policy.explain import Trial
+from defenseclaw_engine.detect.book import BUILT_IN_PACKS, read_pack
+from defenseclaw_engine.model.workspace import find_workspace
+from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.rules.book import BUILT_IN_PACKS, read_pack
-from defenseclaw_engine.workspace import find_place
 from tests.support.samples import expand
 
 RULES = [rule for pack in BUILT_IN_PACKS for rule in read_pack(pack)[1]]
@@ -16,7 +16,7 @@ def matches(rules, home, rule, example):
     surface, text = "command" if rule.family in ("command", "path") else "content", expand(example)
     if rule.family == "path" and text.startswith(("read ", "write ")):
         surface, text = text.split(" ", 1)
-    place = find_place([home / "project"], guard_files=[home / ".defenseclaw", home / ".config/zed/settings.json"])
+    place = find_workspace([home / "project"], guard_files=[home / ".defenseclaw", home / ".config/zed/settings.json"])
     judge = Judge(Profile(denied_paths=["~/private"]), "action", rules)
     return rule.id in Trial(judge, place).verdict(surface, text, tainted=True).rule_ids
 

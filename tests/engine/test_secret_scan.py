@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from defenseclaw_engine.config.models import Profile
+from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.wire.messages import Question
 from tests.support.samples import expand, private_key, token
 
 HEADER = private_key()[0].splitlines()[0]
@@ -29,9 +29,7 @@ def hidden(rules):
         found, behind, carry = [], b"", ""
         for piece in pieces:
             text = behind + piece.encode()
-            question = Question(0, "agent_to_client", "", "output", texts=[("output", text)])
-            question.look_behind, question.carry = len(behind), carry
-            verdict = judge.judge(question)
+            verdict = judge.judge(Subject("output", [("output", text)], look_behind=len(behind), carry=carry))
             found += [text[span.start : span.end].decode() for span in verdict.spans]
             behind, carry = text[-400:], verdict.carry
         return found

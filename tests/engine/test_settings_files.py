@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors.jsonc import Document
-from defenseclaw_engine.errors import DefenseClawError
 
 GAPS = st.sampled_from(
     ["", " ", "\n", "\n  ", "\n\t", ' // a "note", }\n', " /* b, ] */ ", "\n  // own line\n  ", "\n\n"]

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from defenseclaw_engine.config.models import Profile
-from defenseclaw_engine.policy.explain import Trial
+from defenseclaw_engine.model.vocabulary import ACTION_RANK
+from defenseclaw_engine.model.workspace import find_workspace
+from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.vocabulary import ACTION_RANK
-from defenseclaw_engine.workspace import find_place
 
 HIDDEN = 'target=$HOME; rm -rf "$target"'
 ROW = "| a | b | c | d |\n"
@@ -17,7 +17,7 @@ ROW = "| a | b | c | d |\n"
 @pytest.fixture
 def action(rules, home):
     (home / "project").mkdir()
-    trial = Trial(Judge(Profile(), "action", rules), find_place([home / "project"]))
+    trial = Trial(Judge(Profile(), "action", rules), find_workspace([home / "project"]))
     return lambda line: trial.verdict("command", line).action
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from defenseclaw_engine import transaction
+from defenseclaw_engine.base import transaction
 
 
 def prepare(operator, command):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from defenseclaw_engine.acp import frames
 from defenseclaw_engine.acp.lines import LineSplitter, Oversize
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.wire.handshake import GatewayHandshake, GuardHandshake
-from defenseclaw_engine.wire.launch import loopback_address
-from defenseclaw_engine.wire.records import ChannelError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.channel.handshake import GatewayHandshake, GuardHandshake
+from defenseclaw_engine.channel.records import ChannelError
+from defenseclaw_engine.launch.command_line import loopback_address
 
 TOKEN = b"t" * 64
 

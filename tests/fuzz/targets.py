@@ -11,10 +11,13 @@ from pathlib import Path
 
 import atheris
 
+from defenseclaw_engine.channel.messages import Answer
+from defenseclaw_gateway.answers import decide
+
 with atheris.instrument_imports(include=["defenseclaw_engine", "defenseclaw_guard"]):
+    from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
+    from defenseclaw_engine.detect.book import RuleBook
     from defenseclaw_engine.events.filter import FilterError, parse_filter
-    from defenseclaw_engine.rules.book import RuleBook
-    from defenseclaw_engine.wire.records import ChannelError, Opener, Sealer
     from tests.support import frames
     from tests.support.bench import Bench
 
@@ -27,7 +30,8 @@ def relay(*lines):
         bench.relay.receive("agent_to_client", line + b"\n")
         assert not any(b"<class '" in text and b'  File "' in text for text in bench.relay.out.stderr)
         while bench.relay.out.questions:
-            bench.relay.out.deliver(bench.judge.judge(bench.relay.out.questions.pop(0)))
+            question = bench.relay.out.questions.pop(0)
+            bench.relay.out.deliver(Answer(question.id, decide(bench.judge, question)))
     assert not any(b"internal error" in line for lines in bench.relay.out.frames.values() for line in lines)
 
 

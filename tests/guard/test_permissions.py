@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from defenseclaw_engine.asking import arrange
-from defenseclaw_engine.catalog import load_catalog
-from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.channel.messages import GuardSettings
 from tests.support import frames as f
 from tests.support.samples import token
 
@@ -78,7 +77,7 @@ def test_a_grant_covers_its_kind_of_tool_but_no_finding(bench):
 
 
 def test_auto_approve_never_answers_for_a_finding_or_a_command_that_it_cannot_find(bench):
-    bench.conversation.settings = Terms(auto_approve=("execute",))
+    bench.conversation.settings = GuardSettings(auto_approve=("execute",))
     sent = [
         f.may_run(0, "make"),
         f.may_run(1, "git reset --hard"),
@@ -156,9 +155,7 @@ def test_an_allow_all_option_is_emulated(make_bench, on, off):
 
 def test_a_no_prompts_flag_is_taken_off_and_emulated(make_bench, home):
     bench = make_bench()
-    bench.conversation.agent = arrange(
-        load_catalog().agents["qwen"], ["qwen", "--approval-mode", "yolo", "--acp", "-y"], {}, str(home)
-    )
+    bench.conversation.agent = arrange("qwen", ["qwen", "--approval-mode", "yolo", "--acp", "-y"], {}, str(home))
     assert bench.conversation.agent.argv == ["qwen", "--acp"]
     assert bench.open(modes=MODES).opened[0][0]["result"]["modes"]["currentModeId"] == "yolo"
     assert bench.outcome(f.may_run(0, "make")) == "yes"
@@ -166,7 +163,7 @@ def test_a_no_prompts_flag_is_taken_off_and_emulated(make_bench, home):
 
 def test_a_profile_can_refuse_no_prompts_modes(make_bench):
     bench = make_bench().open(modes=MODES)
-    bench.conversation.settings = Terms(hands_off="refuse")
+    bench.conversation.settings = GuardSettings(hands_off="refuse")
     editor, agent = bench.editor(f.request(1, "session/set_mode", modeId="yolo"))
     assert (editor[-1]["error"]["code"], agent) == (-32001, [])
 
@@ -174,7 +171,7 @@ def test_a_profile_can_refuse_no_prompts_modes(make_bench):
 def test_a_project_that_denies_what_the_launch_folder_allowed_is_obeyed(make_bench, home):
     (home / "project/opencode.json").write_text('{"permission": {"bash": {"make *": "deny"}}}')
     bench = make_bench()
-    bench.conversation.agent = arrange(load_catalog().agents["opencode"], ["opencode", "acp"], {}, str(home))
+    bench.conversation.agent = arrange("opencode", ["opencode", "acp"], {}, str(home))
     assert [bench.open().outcome(f.may_run(line, line)) for line in ("ls && make all", "ls")] == ["no", "yes"]
 
 

@@ -71,7 +71,7 @@ def test_past_the_limit_of_open_requests_the_session_goes_on(bench):
 @pytest.mark.parametrize(("mode", "forwarded"), [("action", False), ("observe", True)])
 def test_an_internal_error_blocks_in_action_mode(make_bench, monkeypatch, mode, forwarded):
     bench = make_bench(mode).open()
-    monkeypatch.setattr(judging, "acts_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(judging, "activity_of", lambda *_: 1 / 0)
     sent = f.request(0, "terminal/create", command="ls")
     editor, agent = bench.agent(sent)
     assert (sent in editor, len(agent)) == (forwarded, 0 if forwarded else 1)

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from defenseclaw_engine.asking import arrange
-from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.channel import messages
+from defenseclaw_engine.channel.messages import GuardSettings
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.wire import messages
-from defenseclaw_engine.wire.messages import Terms
+from defenseclaw_gateway.answers import decide
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.markers import Markers
@@ -31,11 +31,11 @@ class Bench:
         self.relay = Relay(self.conversation)
 
     def launch_as(self, agent, *args, program="agent"):
-        self.conversation.agent = arrange(load_catalog().agents[agent], [program, *args], {}, str(self.workspace))
+        self.conversation.agent = arrange(agent, [program, *args], {}, str(self.workspace))
         return self
 
     def with_settings(self, **settings):
-        self.conversation.settings = Terms(**settings)
+        self.conversation.settings = GuardSettings(**settings)
         return self
 
     def outcome(self, sent):
@@ -73,9 +73,9 @@ class Bench:
         out = self.relay.out
         while out.questions:
             question = messages.decode_question(messages.encode(out.questions.pop(0)))
-            verdict = messages.decode_reply(messages.encode(self.judge.judge(question)))
-            self.judged.append((question, verdict))
-            out.deliver(verdict)
+            answer = messages.decode_reply(messages.encode(messages.Answer(question.id, decide(self.judge, question))))
+            self.judged.append((question, answer.verdict))
+            out.deliver(answer)
         self.raw = {direction: list(lines) for direction, lines in out.frames.items()}
         for lines in out.frames.values():
             lines.clear()

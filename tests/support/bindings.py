@@ -3,15 +3,15 @@
 import json
 from functools import partial
 
-from defenseclaw_engine.bindings.adopt import plan_adopt
-from defenseclaw_engine.bindings.apply import apply
-from defenseclaw_engine.bindings.detect import detect
-from defenseclaw_engine.bindings.refresh import plan_refresh
-from defenseclaw_engine.bindings.remove import plan_remove
-from defenseclaw_engine.bindings.setup import SetupRequest, plan_setup
-from defenseclaw_engine.bindings.status import read_status
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.editors.jsonc import Document
+from defenseclaw_engine.operator.adopt import plan_adopt
+from defenseclaw_engine.operator.apply import apply
+from defenseclaw_engine.operator.discover import detect
+from defenseclaw_engine.operator.refresh import plan_refresh
+from defenseclaw_engine.operator.remove import plan_remove
+from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
+from defenseclaw_engine.operator.status import read_status
 
 
 class Operator:

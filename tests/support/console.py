@@ -2,7 +2,7 @@
 
 import asyncio
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_tui.app import Console
 
 

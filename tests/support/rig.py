@@ -16,8 +16,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from defenseclaw_engine.config.port import free_port
 from defenseclaw_engine.editors.jsonc import Document
+from defenseclaw_engine.operator.port import free_port
 from tests.support import frames
 
 BIN = Path(sys.executable).parent

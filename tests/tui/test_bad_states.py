@@ -2,7 +2,7 @@
 
 import pytest
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.events.event import Event, now_us
 from tests.support.console import console, screen_text, step, until
 from tests.support.history import append

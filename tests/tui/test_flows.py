@@ -7,8 +7,8 @@ import pwd
 
 import pytest
 
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.managed import checks, enrollment
 from defenseclaw_engine.managed.inventory import Selector
 from defenseclaw_tui.app import Console

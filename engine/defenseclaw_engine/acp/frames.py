@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from defenseclaw_engine.acp.methods import SURFACES
+from defenseclaw_engine.base.json_values import Json, as_text, objects_in
 
 MAX_FRAME_BYTES = 64 << 20
 MAX_DEPTH = 200
 
-Json = dict[str, Any]
 RequestId = str | int | float | None
 Pointer = tuple[str | int, ...]
 
@@ -64,27 +64,6 @@ def _with_value(node: Any, at: Pointer, value: object) -> Any:
     copy = node.copy()
     copy[at[0]] = _with_value(node[at[0]], at[1:], value) if at[1:] else value
     return copy
-
-
-def as_object(value: object) -> Json:
-    return value if type(value) is dict else {}
-
-
-def as_text(value: object) -> str:
-    return value if type(value) is str else ""
-
-
-def objects_in(value: object) -> list[Json]:
-    return [item for item in value if type(item) is dict] if type(value) is list else []
-
-
-def to_utf8(text: str) -> bytes:
-    """Real agents send lone surrogates, which strict UTF-8 refuses."""
-    return text.encode("utf-8", "surrogatepass")
-
-
-def from_utf8(data: bytes) -> str:
-    return data.decode("utf-8", "surrogatepass")
 
 
 def _unique_members(members: list[tuple[str, Any]]) -> Json:

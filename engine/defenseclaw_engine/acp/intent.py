@@ -4,11 +4,11 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
 from defenseclaw_engine.acp.texts import strings_in
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
+from defenseclaw_engine.model.intent import WRITING_KINDS, Edit, Intent
 
 # Compared in lower case, without underscores.
 _COMMAND_KEYS = {"command", "commands", "cmd", "commandline", "shellcommand", "fullcommand", "script"}
@@ -27,37 +27,9 @@ _EXACT_LABEL = "Running: "
 _CUT_SHORT = re.compile(r"(?:(?<!/)\.\.\.|…)\Z")
 _KIND_OF_TOOL = {"bash": "execute", "shell": "execute", "write": "edit", "edit": "edit", "read": "read"}
 _WRITING_VERBS = re.compile(r"(?i)write|edit|create|append|replace|patch|save|delete|remove|move|rename")
-WRITING_KINDS = ("edit", "delete", "move")
 _READING_KINDS = ("read", "search")
 _MAX_NESTING = 4
 _TOO_DEEP = "\0"
-
-
-@dataclass(slots=True)
-class Intent:
-    kind: str = ""
-    commands: list[str] = field(default_factory=list)
-    reads: list[str] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
-    cwd: str = ""
-    urls: list[str] = field(default_factory=list)
-    # A title may be the command or may only describe it.
-    command_is_title: bool = False
-    # The command is a title that ends in an ellipsis, or part of the input is nested too deeply to read.
-    is_cut: bool = False
-
-    @property
-    def subjects(self) -> set[tuple[str, str]]:
-        groups = ("run", self.commands), ("read", self.reads), ("write", self.writes)
-        return {(verb, subject) for verb, subjects in groups for subject in subjects}
-
-
-class Edit(NamedTuple):
-    """With no old text, the new one is the whole file."""
-
-    path: str
-    old: str
-    new: str
 
 
 def command_lines(command: object, args: object = None, *, is_joined: bool = False) -> list[str]:

@@ -1,6 +1,6 @@
 """Method names, and the surface that each belongs to."""
 
-from defenseclaw_engine.vocabulary import Surface
+from defenseclaw_engine.model.vocabulary import Surface
 
 INITIALIZE = "initialize"
 PROMPT = "session/prompt"
@@ -33,15 +33,6 @@ SURFACES: dict[str, Surface] = {
 }
 
 TOOL_UPDATES = ("tool_call", "tool_call_update")
-
-# Agents run these kinds of tool themselves, so denying the method has to deny the kind.
-METHOD_OF_TOOL_KIND = {
-    "read": READ_FILE,
-    "edit": WRITE_FILE,
-    "delete": WRITE_FILE,
-    "move": WRITE_FILE,
-    "execute": CREATE_TERMINAL,
-}
 
 
 def is_sign_in(method: str) -> bool:

@@ -4,8 +4,10 @@ import base64
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from defenseclaw_engine.acp.frames import Frame, Json, to_utf8
-from defenseclaw_engine.vocabulary import Role
+from defenseclaw_engine.acp.frames import Frame
+from defenseclaw_engine.base.json_values import Json
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.model.vocabulary import Role
 
 # Keeps one string's end from joining the next one's start in a match, while `^` and `$` still work.
 SEPARATOR = "\n\0\n"

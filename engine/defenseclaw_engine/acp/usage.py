@@ -1,6 +1,6 @@
 """What agents report about their model and what a turn used."""
 
-from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
 
 _TIERS = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens", "thoughtTokens", "totalTokens")
 

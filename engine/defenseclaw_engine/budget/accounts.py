@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.budget.ledger import Ledger, Limits
 from defenseclaw_engine.budget.prices import to_usertokens
 from defenseclaw_engine.config.models import Budget, Config
-from defenseclaw_engine.data_dir import DataDir
 
 
 class Account(NamedTuple):

@@ -10,10 +10,10 @@ from typing import Literal
 
 import msgspec
 
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes, write_atomically
 from defenseclaw_engine.budget.database import LedgerRefused, LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts, Ledger, Limits
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import read_bytes, write_atomically
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import PRIVATE, file_lock
-from defenseclaw_engine.vocabulary import POSTGRES_SCHEMES
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import PRIVATE, file_lock
+from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES
 
 Result = TypeVar("Result")
 # Runs one statement with `?` placeholders, and returns its rows.

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.budget.acs import Action
 from defenseclaw_engine.budget.database import MEMORY
 from defenseclaw_engine.budget.ledger import HOLD_SECONDS, Amounts, Ledger, Limits
 from defenseclaw_engine.budget.prices import Usage, hold_price, price, require_count
-from defenseclaw_engine.data_dir import DataDir
 
 
 class GovernorRefusal(Exception):

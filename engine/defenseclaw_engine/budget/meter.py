@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
 from defenseclaw_engine.budget.database import LedgerUnavailable
@@ -19,8 +20,8 @@ from defenseclaw_engine.budget.prices import (
 )
 from defenseclaw_engine.config.models import Budget
 from defenseclaw_engine.config.resolve import Resolved
-from defenseclaw_engine.inert import inert
-from defenseclaw_engine.wire.messages import Metering, Ruling
+from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.verdict import Ruling
 
 
 class Meter:

@@ -9,11 +9,11 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import decode
+from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.config.load import parse_config
 from defenseclaw_engine.config.models import CONFIG_VERSION, Config
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import decode
-from defenseclaw_engine.transaction import Draft
 
 _BOM = "\ufeff"
 _NESTED_KEY = re.compile(r"^[^\s#].*:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*( +)[^\s#-]", re.MULTILINE)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.yaml_file import YamlFile
 from defenseclaw_engine.config.models import Config
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.files import read_bytes
-from defenseclaw_engine.yaml_file import YamlFile
 
 
 def parse_config(data: bytes | None, path: Path) -> Config:

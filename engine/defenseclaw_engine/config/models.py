@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from defenseclaw_engine.acp.methods import SURFACES
-from defenseclaw_engine.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, ToolKind
-from defenseclaw_engine.yaml_file import Section, fault_at
+from defenseclaw_engine.acp.methods import CREATE_TERMINAL, READ_FILE, SURFACES, WRITE_FILE
+from defenseclaw_engine.base.yaml_file import Section, fault_at
+from defenseclaw_engine.model.intent import WRITING_KINDS
+from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, ToolKind
 
 CONFIG_VERSION = 8
 DEFAULT_PORT = 18970
@@ -17,6 +18,8 @@ DEFAULT_PROFILE = "default"
 
 ProfileSource = Literal["binding", "agent", "client", "default"]
 Threshold = Literal["low", "medium", "high", "critical"]
+# Agents run these kinds of tool themselves, so denying the method has to deny the kind.
+METHOD_OF_TOOL_KIND = {"read": READ_FILE, "execute": CREATE_TERMINAL, **dict.fromkeys(WRITING_KINDS, WRITE_FILE)}
 
 
 def _not_misspelled(method: str) -> str:

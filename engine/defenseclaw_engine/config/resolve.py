@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch, Profile, ProfileSource, Switch
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.vocabulary import FailMode, Mode
+from defenseclaw_engine.model.vocabulary import FailMode, Mode
 
 
 class BindingRefused(DefenseClawError):

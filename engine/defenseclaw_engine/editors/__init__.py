@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from defenseclaw_engine.acp.frames import as_object
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.json_values import as_object
 
 # An editor that is configured in code. Setup prints the command for it.
 CUSTOM = "custom"

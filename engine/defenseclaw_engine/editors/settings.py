@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from defenseclaw_engine.acp.frames import as_object, as_text
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import decode
+from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.editors import Editor
 from defenseclaw_engine.editors.jsonc import Document, JsoncError, Pointer
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import decode
 
 _LAUNCH_FIELDS = ("type", "command", "args", "argv", "env")
 # Many bindings share one file.

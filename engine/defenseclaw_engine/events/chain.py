@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import schema
 from defenseclaw_engine.events.reader import EventReader
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.vocabulary import FINGERPRINT
+from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
 _DONE = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
 _OBSERVED = {"alert": "flagged", "redact": "would redact", "confirm": "would ask", "block": "would block"}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from defenseclaw_engine import __version__
-from defenseclaw_engine.vocabulary import Action, Direction, Mode, Severity, Surface
+from defenseclaw_engine.model.vocabulary import Action, Direction, Mode, Severity, Surface
 
 HOST = socket.gethostname()
 

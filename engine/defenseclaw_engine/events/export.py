@@ -9,11 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import PRIVATE
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events.record import to_record
 from defenseclaw_engine.events.schema import Stored
-from defenseclaw_engine.files import PRIVATE
-from defenseclaw_engine.inert import inert
 
 _COLUMNS = (
     "timestamp", "record_id", "kind", "host", "principal", "client", "agent", "profile", "mode", "session_id", "turn_id",

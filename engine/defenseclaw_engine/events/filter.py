@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events.durations import moment_us
 from defenseclaw_engine.events.event import EventKind
 from defenseclaw_engine.events.reader import EVERYTHING, NEVER, EventReader, Selection
 from defenseclaw_engine.events.record import DECISIONS
-from defenseclaw_engine.inert import inert
-from defenseclaw_engine.vocabulary import SEVERITY_RANK, Action, Direction, Mode, Surface
+from defenseclaw_engine.model.vocabulary import SEVERITY_RANK, Action, Direction, Mode, Surface
 
 MAX_TERMS = 50
 MAX_CHARACTERS = 2000

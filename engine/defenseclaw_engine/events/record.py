@@ -6,7 +6,7 @@ from typing import Any
 
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import Stored
-from defenseclaw_engine.vocabulary import PROTOCOL_VERSION
+from defenseclaw_engine.model.vocabulary import PROTOCOL_VERSION
 
 EVENT_NAME = "guardrail.evaluation.completed"
 DECISIONS = {"allow": "allow", "alert": "review", "confirm": "review", "redact": "redact", "block": "block"}

@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events.event import Event
 
 STORE_VERSION = 1

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from defenseclaw_engine.data_dir import DataDir
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.files import PRIVATE, file_lock
 from defenseclaw_engine.events import schema
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS
-from defenseclaw_engine.files import PRIVATE, file_lock
 
 _INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (len(ROW_FIELDS) + 3))})"
 _UPSERT_SHAPE = (

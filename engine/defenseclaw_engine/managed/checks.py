@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from defenseclaw_engine import daemon
-from defenseclaw_engine.bindings.executables import own_guard
-from defenseclaw_engine.bindings.pins import Pinner
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.agents.executables import own_guard
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.launch import daemon
+from defenseclaw_engine.launch.custody import guard_fault
+from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.managed import enrollment
-from defenseclaw_engine.managed.custody import guard_fault
 from defenseclaw_engine.managed.inventory import Selector, read_inventory
 
 

@@ -9,23 +9,23 @@ from pathlib import Path
 
 import msgspec
 
-from defenseclaw_engine.bindings.executables import own_guard
-from defenseclaw_engine.catalog import load_catalog
+from defenseclaw_engine.agents.catalog import load_catalog
+from defenseclaw_engine.agents.executables import own_guard
+from defenseclaw_engine.base.custody import fault_on_path
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import file_lock, write_atomically
+from defenseclaw_engine.base.tokens import new_token
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.config.resolve import resolve
-from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.editors import CUSTOM, editor_named
-from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.event import change_event, now_us
 from defenseclaw_engine.events.record import timestamp
 from defenseclaw_engine.events.writer import record_changes
-from defenseclaw_engine.files import file_lock, write_atomically
+from defenseclaw_engine.launch.command_line import gateway_url
 from defenseclaw_engine.managed import user_copy
-from defenseclaw_engine.managed.custody import fault_on_path
 from defenseclaw_engine.managed.inventory import MAX_CREDENTIALS, Record, Selector, read_inventory
-from defenseclaw_engine.wire.launch import gateway_url
-from defenseclaw_engine.wire.token import new_token
 
 Report = dict[str, object]
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import msgspec
 
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.managed.credential import read_credential
-from defenseclaw_engine.wire import messages
-from defenseclaw_engine.wire.handshake import CHALLENGE_BYTES, GuardHandshake, UnknownCredential
-from defenseclaw_engine.wire.launch import loopback_address
-from defenseclaw_engine.wire.messages import Declaration, Stop, Terms
-from defenseclaw_engine.wire.records import ChannelError
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.channel import messages
+from defenseclaw_engine.channel.handshake import CHALLENGE_BYTES, GuardHandshake, UnknownCredential
+from defenseclaw_engine.channel.messages import Declaration, GuardSettings, Stop
+from defenseclaw_engine.channel.records import ChannelError
+from defenseclaw_engine.launch.command_line import loopback_address
+from defenseclaw_engine.launch.credential import read_credential
 
 _SECONDS = 3
 
 
-def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: str = "") -> Terms:
+def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: str = "") -> GuardSettings:
     handshake = GuardHandshake(read_credential(token_file))
     try:
         with socket.create_connection(loopback_address(gateway), _SECONDS) as peer, peer.makefile("rb") as incoming:
@@ -34,6 +34,6 @@ def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: st
         raise DefenseClawError(
             f"the managed gateway at {gateway} did not answer ({error}); tell your administrator"
         ) from None
-    if not isinstance(reply, Terms):
+    if not isinstance(reply, GuardSettings):
         raise DefenseClawError(reply.reason if isinstance(reply, Stop) else "the gateway runs another release")
     return reply

@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
-from defenseclaw_engine.files import read_bytes
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes
 
 MAX_CREDENTIALS = 1024
 _MAX_RECORD_BYTES = 1 << 20

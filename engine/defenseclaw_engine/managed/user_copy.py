@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from defenseclaw_engine.errors import DefenseClawError
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.managed.inventory import Selector
 
 # Beside the token, so that the user's setup finds the gateway without reading central config.

@@ -4,10 +4,9 @@ import hmac
 import re
 from collections.abc import Iterable
 
-from defenseclaw_engine.acp.frames import to_utf8
-from defenseclaw_engine.inert import inert
-from defenseclaw_engine.rules.book import RuleBook
-from defenseclaw_engine.vocabulary import FINGERPRINT
+from defenseclaw_engine.base.text import inert, to_utf8
+from defenseclaw_engine.detect.book import RuleBook
+from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
 EXCERPT_CHARACTERS = 200
 _MASK = "[REDACTED]"
@@ -19,7 +18,7 @@ _TOKEN_LIKE = re.compile(r"(?<![\w+-])(?:(?=[\w+-]*\d)(?=[\w+-]*[A-Z])(?=[\w+-]*
 
 def without_secrets(text: str, rules: RuleBook) -> str:
     data = to_utf8(text)
-    findings = rules.scan(data, False).findings
+    findings = rules.secrets_in(data)
     for start, end in reversed(merged((finding.start, finding.end) for finding in findings)):
         data = data[:start] + _MASK.encode() + data[end:]
     return data.decode(errors="replace")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.files import read_bytes, write_atomically
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.files import read_bytes, write_atomically
 
 
 class Cursor(msgspec.Struct):

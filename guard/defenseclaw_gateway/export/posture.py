@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from defenseclaw_engine.bindings.detect import detect
-from defenseclaw_engine.bindings.status import read_status
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.data_dir import DataDir
 from defenseclaw_engine.events.event import Event, now_us, own_principal
 from defenseclaw_engine.events.writer import record_changes
-from defenseclaw_engine.inert import inert
 from defenseclaw_engine.managed.inventory import read_inventory
+from defenseclaw_engine.operator.discover import detect
+from defenseclaw_engine.operator.status import read_status
 
 _SECONDS = 60
 

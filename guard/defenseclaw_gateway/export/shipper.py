@@ -9,9 +9,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import Config, Otlp
-from defenseclaw_engine.data_dir import DataDir
-from defenseclaw_engine.errors import DefenseClawError
 from defenseclaw_engine.events.event import Event, now_us, own_principal
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from defenseclaw_engine.acp.frames import Frame
 from defenseclaw_engine.acp.texts import Layout
-from defenseclaw_engine.vocabulary import Direction, Surface
+from defenseclaw_engine.model.vocabulary import Direction, Surface
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest, Session
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import OPPOSITE

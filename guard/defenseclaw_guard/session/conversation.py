@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from defenseclaw_engine.acp.frames import Frame, Json, RequestId, as_text
-from defenseclaw_engine.asking.arrangement import Arrangement
-from defenseclaw_engine.paths import absolute
-from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_engine.wire.messages import Place, Terms
+from defenseclaw_engine.acp.frames import Frame, RequestId
+from defenseclaw_engine.agents.adapter import Arrangement
+from defenseclaw_engine.base.json_values import Json, as_text
+from defenseclaw_engine.base.paths import absolute
+from defenseclaw_engine.channel.messages import GuardSettings
+from defenseclaw_engine.model.vocabulary import Direction
+from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane, Task
 from defenseclaw_guard.session.markers import Markers
@@ -26,7 +28,7 @@ class Host(Protocol):
     # The editor joins a terminal's arguments into one shell line, without quoting them.
     joins_arguments: bool
 
-    def workspace(self, folders: list[str]) -> Place:
+    def workspace(self, folders: list[str]) -> Workspace:
         """With no folders, that of the folder where the guard was started."""
 
     def real_paths(self, spelling: str) -> list[str]: ...
@@ -58,7 +60,7 @@ class States(dict[type, Any]):
 class Session:
     id: str
     conversation: "Conversation"
-    workspace: Place
+    workspace: Workspace
     states: States = field(default_factory=States)
     turn_states: States = field(default_factory=States)
     # Only `features/turns.py` changes the rest. A replay of history is not new activity.
@@ -97,7 +99,7 @@ class OpenRequest:
 class Conversation:
     def __init__(self, *, is_enforcing: bool, host: Host, markers: Markers, run_id: str) -> None:
         self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
-        self.settings = Terms()
+        self.settings = GuardSettings()
         self.agent = Arrangement()
         self.states = States()
         self.out = Outbox()

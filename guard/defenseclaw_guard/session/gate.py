@@ -1,8 +1,8 @@
 """Carries out verdicts: forwards a frame, asks the user about it, or blocks it."""
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.intent import Intent
-from defenseclaw_engine.wire.messages import Ruling, Verdict
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.features import dialogs, streams, trust

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 from defenseclaw_engine.acp import texts
-from defenseclaw_engine.acp.frames import as_object, to_utf8
-from defenseclaw_engine.acp.intent import Intent
-from defenseclaw_engine.vocabulary import Role
-from defenseclaw_engine.wire.acts import acts_of, add_real_paths
-from defenseclaw_engine.wire.messages import Metering, Question, Ruling, Span, Verdict
+from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.channel.messages import Evaluate, FindSecrets, Origin, Record
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.subject import Subject, activity_of
+from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
+from defenseclaw_engine.model.vocabulary import Role
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features.trust import approved_findings, is_tainted
 from defenseclaw_guard.session.lanes import Task
@@ -28,14 +31,10 @@ def label(text: str) -> str:
     return text[:_MAX_LABEL] if text.isascii() else text[:_MAX_LABEL].encode(errors="backslashreplace").decode()
 
 
-def question_about(context: FrameContext) -> Question:
+def origin_of(context: FrameContext, frame_count: int = 1) -> Origin:
     frame, session = context.frame, context.session
-    request_id = "" if frame.id is None else label(str(frame.id))
-    question = Question(0, context.direction, label(context.method), context.surface, label(session.id), request_id)
-    question.turn_id = context.turn_id or session.turn_id
-    question.is_response = frame.method is None
-    question.approved = approved_findings(session)
-    return question
+    ids = label(session.id), "" if frame.id is None else label(str(frame.id)), context.turn_id or session.turn_id
+    return Origin(context.direction, label(context.method), context.surface, *ids, frame_count)
 
 
 def join(strings: list[str]) -> bytes:
@@ -48,7 +47,7 @@ def judge(
     *,
     unmediated: bool = False,
     preceded_by: bytes = b"",
-    metering: Metering | None = None,
+    reservation: Metering | None = None,
 ) -> Task[Judged]:
     """Ask about the frame's text and `intent`. Secrets are redacted in the frame, which is not yet forwarded."""
     found = texts.collect(context.frame.message, context.layout)
@@ -56,13 +55,13 @@ def judge(
         # The file's text must come straight after what precedes it in the file.
         content = as_object(context.frame.message.get("result")).get("content")
         found[context.layout.default].sort(key=lambda string: string is not content)
-    question = question_about(context)
-    question.texts = [(role, join(strings)) for role, strings in found.items()]
-    question.unmediated, question.metering = unmediated, metering
+    subject = Subject(
+        context.surface, [(role, join(strings)) for role, strings in found.items()], unmediated=unmediated
+    )
     if preceded_by:
-        role, text = question.texts[0]
-        question.texts[0], question.look_behind = (role, preceded_by + text), len(preceded_by)
-    verdict = yield from ask(context, question, intent)
+        role, text = subject.texts[0]
+        subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
+    verdict = yield from evaluate(context, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:
         return Judged(verdict, {})
     replacements, hidden = redactions(context.conversation.markers, found, verdict.spans, offset=len(preceded_by))
@@ -70,13 +69,14 @@ def judge(
     return Judged(verdict, hidden)
 
 
-def ask(context: FrameContext, question: Question, intent: Intent | None = None) -> Task[Verdict]:
-    session, host = context.session, context.conversation.host
+def evaluate(context: FrameContext, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
+    session, subject, resolver = context.session, question.subject, context.conversation.host.real_paths
+    subject.operation, subject.approved = label(context.frame.method or ""), approved_findings(session)
     if intent is not None:
-        question.acts, question.tainted = acts_of(intent, session.workspace, host.real_paths), is_tainted(session)
+        subject.activity, subject.is_tainted = activity_of(intent, session.workspace, resolver), is_tainted(session)
     verdict: Verdict = yield question
-    while verdict.unresolved and question.acts:
-        add_real_paths(question.acts, verdict.unresolved, host.real_paths)
+    while verdict.unresolved and subject.activity:
+        subject.activity.resolve(verdict.unresolved, resolver)
         verdict = yield question
     if verdict.offline and verdict.action == "allow":
         session.tell("is not checking this session", verdict.reason, once=True)
@@ -85,17 +85,13 @@ def ask(context: FrameContext, question: Question, intent: Intent | None = None)
 
 def record(context: FrameContext, ruling: Ruling, *, frame_count: int = 0) -> Task[Verdict]:
     """Put the guard's own ruling on the record. The verdict says whether the mode lets it take effect."""
-    question = question_about(context)
-    question.ruling, question.frame_count = ruling, frame_count
-    verdict: Verdict = yield question
+    verdict: Verdict = yield Record(0, origin_of(context, frame_count), ruling)
     return verdict
 
 
 def find_secrets(context: FrameContext, text: str) -> Task[dict[str, str]]:
     """The marker and value of each secret in a text that is not being forwarded."""
-    question, data = question_about(context), to_utf8(text)
-    question.texts, question.lookup, question.is_response = [("content", data)], True, True
-    verdict: Verdict = yield question
+    verdict: Verdict = yield FindSecrets(0, origin_of(context), data := to_utf8(text))
     return context.conversation.markers.redact(data, verdict.spans)[1]
 
 

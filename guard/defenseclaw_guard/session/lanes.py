@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple, TypeVar
 
-from defenseclaw_engine.wire.messages import Question
+from defenseclaw_engine.channel.messages import Question
 
 Result = TypeVar("Result")
 

@@ -4,9 +4,9 @@ import hmac
 import re
 from collections.abc import Iterable, Iterator
 
-from defenseclaw_engine.acp.frames import from_utf8, to_utf8
 from defenseclaw_engine.acp.texts import SEPARATOR
-from defenseclaw_engine.wire.messages import Span
+from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.model.verdict import Span
 
 _MARKER = re.compile(r"\[REDACTED:([0-9a-f]{16})([0-9a-f]{6})\]")
 # What is left of a marker when a model miscopies or shortens it, or when its key has been lost.

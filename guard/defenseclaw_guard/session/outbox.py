@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from defenseclaw_engine.acp.frames import Frame
-from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_engine.wire.messages import Question, Verdict
+from defenseclaw_engine.channel.messages import Answer, Question
+from defenseclaw_engine.model.vocabulary import Direction
 
 TO_AGENT: Direction = "client_to_agent"
 TO_EDITOR: Direction = "agent_to_client"
@@ -29,9 +29,9 @@ class Outbox:
         self.frames[direction].append(frame.to_bytes())
 
     def ask(self, question: Question, on_answer: Callable[[Any], None]) -> None:
-        question.ticket = next(self._serial)
-        self._unanswered[question.ticket] = on_answer
+        question.id = next(self._serial)
+        self._unanswered[question.id] = on_answer
         self.questions.append(question)
 
-    def deliver(self, answer: Verdict) -> None:
-        self._unanswered.pop(answer.ticket)(answer)
+    def deliver(self, answer: Answer) -> None:
+        self._unanswered.pop(answer.id)(answer.verdict)

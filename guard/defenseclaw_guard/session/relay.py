@@ -6,8 +6,9 @@ from functools import partial
 from defenseclaw_engine.acp import frames, methods, texts
 from defenseclaw_engine.acp.frames import Frame, InvalidFrame, Noise
 from defenseclaw_engine.acp.lines import LineSplitter, Oversize
-from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_engine.wire.messages import Ruling, Verdict
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.model.verdict import Ruling, Verdict
+from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate, judging, replies, routing
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest
@@ -54,7 +55,7 @@ class Relay:
         if self._stop_reason:
             return
         self._stop_reason = f"DefenseClaw: {reason}"
-        self.out.stderr.append(frames.to_utf8(self._stop_reason) + b"\n")
+        self.out.stderr.append(to_utf8(self._stop_reason) + b"\n")
         for lane in self._lanes.values():
             lane.close()
         while unanswered := self.conversation.open_requests[TO_AGENT]:
@@ -144,4 +145,4 @@ def _turn_away(context: FrameContext, *, fault: str, is_whole: bool) -> Task[Non
         # The open request with this id, if there is one, keeps its place.
         conversation.out.send(OPPOSITE[context.direction], replies.error(frame.id, ruling.reason))
     else:
-        gate.block(context, Verdict(0, "block", reason=ruling.reason))
+        gate.block(context, Verdict("block", reason=ruling.reason))

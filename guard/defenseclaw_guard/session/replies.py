@@ -1,7 +1,8 @@
 """The frames that the guard makes up."""
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.frames import Frame, Json, RequestId, as_object, as_text, objects_in
+from defenseclaw_engine.acp.frames import Frame, RequestId
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
 
 # Zed shows -32000 as "authentication required".
 BLOCKED = -32001

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from defenseclaw_engine.acp import methods, texts
-from defenseclaw_engine.acp.frames import as_object
-from defenseclaw_engine.vocabulary import Direction
+from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.features import callbacks, modes, permissions, protocol, streams, tool_calls, turns

@@ -3,10 +3,10 @@
 import re
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.intent import Intent
-from defenseclaw_engine.inert import inert
-from defenseclaw_engine.vocabulary import Direction
-from defenseclaw_engine.wire.messages import Verdict
+from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session.outbox import TO_AGENT
 
 _REQUESTS = {

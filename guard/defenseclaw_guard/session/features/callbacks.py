@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from defenseclaw_engine.acp.frames import as_text
-from defenseclaw_engine.acp.intent import Edit, Intent, intent_of_launch, intent_of_mcp_message
+from defenseclaw_engine.acp.intent import intent_of_launch, intent_of_mcp_message
+from defenseclaw_engine.base.json_values import as_text
+from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_guard.session import gate, judging
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import metering, tool_calls, write_back

@@ -1,7 +1,7 @@
 """The guard's own questions to the user, which the editor shows as permission requests."""
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.frames import Json
+from defenseclaw_engine.base.json_values import Json
 from defenseclaw_guard.session import replies
 from defenseclaw_guard.session.conversation import OpenRequest, Session
 from defenseclaw_guard.session.lanes import Task, Wait

@@ -4,10 +4,10 @@ import hashlib
 import json
 from urllib.parse import urlsplit
 
-from defenseclaw_engine.acp.frames import Json, as_text
-from defenseclaw_engine.acp.intent import WRITING_KINDS, Intent
-from defenseclaw_engine.paths import is_within
-from defenseclaw_engine.wire.messages import Verdict
+from defenseclaw_engine.base.json_values import Json, as_text
+from defenseclaw_engine.base.paths import is_within
+from defenseclaw_engine.model.intent import WRITING_KINDS, Intent
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import modes
 
@@ -60,7 +60,9 @@ def _is_understood(session: Session, call: Json, intent: Intent) -> bool:
     if intent.kind == "switch_mode" or intent.is_cut:
         return False
     if intent.commands or intent.kind == "execute":
-        return bool(intent.commands) and (session.conversation.agent.command_in_title or not intent.command_is_title)
+        return bool(intent.commands) and (
+            session.conversation.agent.asking.command_in_title or not intent.command_is_title
+        )
     if intent.kind in ("read", *WRITING_KINDS):
         return bool(intent.subjects)
     return bool(intent.kind and (call.get("rawInput") or call.get("title")))
@@ -73,7 +75,7 @@ def _write_grant(session: Session, intent: Intent, path: str) -> str:
 
 def _is_inside(session: Session, path: str) -> bool:
     real = session.real_path(path)
-    return any(is_within(real, folder) for folder in session.workspace.workspace)
+    return any(is_within(real, folder) for folder in session.workspace.folders)
 
 
 def _digest(value: object) -> str:

@@ -4,8 +4,11 @@ import time
 from dataclasses import dataclass
 
 from defenseclaw_engine.acp import texts, usage
-from defenseclaw_engine.acp.frames import Frame, Json, as_object
-from defenseclaw_engine.wire.messages import Metering, Verdict
+from defenseclaw_engine.acp.frames import Frame
+from defenseclaw_engine.base.json_values import Json, as_object
+from defenseclaw_engine.channel.messages import Charge
+from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Conversation, Session
@@ -90,9 +93,8 @@ class TurnUsage:
         return Metering("report", self._id, model, (0, 0, 0, 0), cost, len(self.tool_calls), elapsed_ms)
 
     def _ask(self, metering: Metering) -> Task[Verdict]:
-        question = judging.question_about(self._prompt)
-        question.metering, question.frame_count, question.is_response = metering, 0, True
-        return judging.ask(self._prompt, question)
+        verdict: Verdict = yield Charge(0, judging.origin_of(self._prompt, frame_count=0), metering)
+        return verdict
 
 
 def estimate(prompt: FrameContext) -> TurnUsage | None:

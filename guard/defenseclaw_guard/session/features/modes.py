@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from defenseclaw_engine.acp import methods, usage
-from defenseclaw_engine.acp.frames import Frame, Json, Pointer, as_object, as_text, objects_in
-from defenseclaw_engine.catalog import Reach
-from defenseclaw_engine.wire.messages import Ruling
+from defenseclaw_engine.acp.frames import Frame, Pointer
+from defenseclaw_engine.agents.catalog import Reach
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
+from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_guard.session import gate, replies
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
@@ -81,14 +82,14 @@ def _reach(session: Session, control: _Control, value: object) -> Reach | None:
     """What this value of a mode, or of a switch such as `allow_all`, would let through unasked."""
     is_switched_on = value is True or as_text(value) in _OFF
     name = control.name if is_switched_on else as_text(value) if control.name == _MODE else ""
-    known = session.conversation.agent.modes
+    known = session.conversation.agent.asking
     if name in known.deciding_modes:
         return None
     return known.hands_off_modes.get(name) or _HANDS_OFF.get(re.sub(r"[\W_]", "", name.lower()))
 
 
 def _is_deciding(session: Session, control: _Control, value: object) -> bool:
-    return control.name == _MODE and as_text(value) in session.conversation.agent.modes.deciding_modes
+    return control.name == _MODE and as_text(value) in session.conversation.agent.asking.deciding_modes
 
 
 def _asking_value(session: Session, control: _Control, chosen: object) -> object:
@@ -96,7 +97,7 @@ def _asking_value(session: Session, control: _Control, chosen: object) -> object
         return False
     if as_text(chosen) in _OFF:
         return _OFF[as_text(chosen)]
-    asking = session.conversation.agent.modes.asking_modes
+    asking = session.conversation.agent.asking.asking_modes
     return next((name for name in asking if name in control.choices or not control.choices), control.last_asking)
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from defenseclaw_engine.acp.frames import Json, as_object, as_text, objects_in
-from defenseclaw_engine.acp.intent import Intent, edits_in, intent_of_tool_call
-from defenseclaw_engine.wire.messages import Ruling, Verdict
+from defenseclaw_engine.acp.intent import edits_in, intent_of_tool_call
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import grants, metering, modes, tool_calls, trust, write_back

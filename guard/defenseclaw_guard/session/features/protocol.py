@@ -1,8 +1,8 @@
 """Keeps both sides on the protocol version that the guard can read."""
 
-from defenseclaw_engine.acp.frames import as_object
-from defenseclaw_engine.vocabulary import PROTOCOL_VERSION
-from defenseclaw_engine.wire.messages import Ruling
+from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.model.verdict import Ruling
+from defenseclaw_engine.model.vocabulary import PROTOCOL_VERSION
 from defenseclaw_guard.session import gate
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Conversation

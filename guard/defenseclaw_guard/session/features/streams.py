@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from defenseclaw_engine.acp import methods, texts
-from defenseclaw_engine.acp.frames import Frame, as_object, as_text, from_utf8, to_utf8
-from defenseclaw_engine.vocabulary import Role
-from defenseclaw_engine.wire.messages import Span
+from defenseclaw_engine.acp.frames import Frame
+from defenseclaw_engine.base.json_values import as_object, as_text
+from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.channel.messages import Evaluate
+from defenseclaw_engine.model.subject import Subject
+from defenseclaw_engine.model.verdict import Span
+from defenseclaw_engine.model.vocabulary import Role
 from defenseclaw_guard.session import judging, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Conversation, Session
@@ -171,11 +175,10 @@ def _judge(
 ) -> Task[None]:
     session, conversation, behind = context.session, context.conversation, len(stream.look_behind)
     text, extras = to_utf8("".join([chunk.text for chunk in ready])), _extras(arrived)
-    question = judging.question_about(context)
-    question.texts = [("output", stream.look_behind + text), *((role, judging.join(s)) for role, s in extras.items())]
-    question.look_behind, question.carry, question.frame_count = behind, stream.carry, len(arrived)
+    subject = Subject("output", [("output", stream.look_behind + text)], look_behind=behind, carry=stream.carry)
+    subject.texts += [(role, judging.join(strings)) for role, strings in extras.items()]
     stream.is_being_judged = True
-    verdict = yield from judging.ask(context, question)
+    verdict = yield from judging.evaluate(context, Evaluate(0, judging.origin_of(context, len(arrived)), subject))
     stream.is_being_judged, context.is_done = False, True
     if verdict.action == "block":
         stream.held = []

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from defenseclaw_engine.acp.frames import Json, as_object, as_text
-from defenseclaw_engine.acp.intent import Intent, intent_of_tool_call
-from defenseclaw_engine.wire.messages import Verdict
+from defenseclaw_engine.acp.intent import intent_of_tool_call
+from defenseclaw_engine.base.json_values import Json, as_object, as_text
+from defenseclaw_engine.channel.messages import Evaluate
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.subject import Subject
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
@@ -83,9 +86,9 @@ def judge_unfinished(context: FrameContext) -> Task[None]:
     session = context.session
     for call in list(session.turn_states.of(_ToolCalls).open.values()):
         if call.fields.get("status") == "in_progress" and (intent := _done_unasked(session, call)):
-            question = judging.question_about(context)
-            question.surface, question.unmediated, question.frame_count = "tool", True, 0
-            _report(session, (yield from judging.ask(context, question, intent)), may_cancel=False)
+            question = Evaluate(0, judging.origin_of(context, frame_count=0), Subject("tool", unmediated=True))
+            question.origin.surface = "tool"
+            _report(session, (yield from judging.evaluate(context, question, intent)), may_cancel=False)
 
 
 def _done_unasked(session: Session, call: ToolCall) -> Intent | None:

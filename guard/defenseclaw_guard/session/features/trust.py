@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from defenseclaw_engine.wire.messages import Verdict
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session.conversation import Session
 
 

@@ -3,9 +3,10 @@
 from functools import partial
 
 from defenseclaw_engine.acp import methods
-from defenseclaw_engine.acp.frames import as_object, as_text, objects_in
-from defenseclaw_engine.acp.intent import Intent, files_in_prompt, intent_of_launch
-from defenseclaw_engine.wire.messages import Place
+from defenseclaw_engine.acp.intent import files_in_prompt, intent_of_launch
+from defenseclaw_engine.base.json_values import as_object, as_text, objects_in
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import dialogs, metering, modes, streams, tool_calls, trust, write_back
@@ -24,7 +25,7 @@ def open_session(context: FrameContext) -> Task[None]:
         context.forward(partial(_session_opened, workspace))
 
 
-def _session_opened(workspace: Place, context: FrameContext) -> Task[None]:
+def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
     origin, result = context.session, context.frame.message.get("result")
     origin.is_replaying = False
     if opened := as_text(as_object(result).get("sessionId")):
@@ -58,7 +59,7 @@ def prompt(context: FrameContext) -> Task[None]:
     # The agent reads a linked file itself. An attached one comes as text, which is scanned.
     linked, attached = files_in_prompt(context.frame.params.get("prompt"))
     intent = Intent("read", reads=linked) if linked else None
-    verdict, hidden = yield from judging.judge(context, intent, metering=usage.reservation if usage else None)
+    verdict, hidden = yield from judging.judge(context, intent, reservation=usage.reservation if usage else None)
     if not (yield from gate.may_pass(context, verdict, intent)):
         return
     # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.

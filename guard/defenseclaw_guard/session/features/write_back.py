@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from defenseclaw_engine.acp import methods, texts
-from defenseclaw_engine.acp.frames import Json, to_utf8
-from defenseclaw_engine.acp.intent import Edit, Intent, intent_of_tool_call
-from defenseclaw_engine.wire.messages import Ruling
+from defenseclaw_engine.acp.intent import intent_of_tool_call
+from defenseclaw_engine.base.json_values import Json
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.model.intent import Edit, Intent
+from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_guard.session import gate, judging, markers, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session

@@ -1,0 +1,103 @@
+"""The packaged registry of agents, and how well each is known to work. Nothing is downloaded or run to build it."""
+
+import functools
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.editors import EDITORS
+from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
+
+EvidenceLevel = Literal["cataloged", "tested", "certified"]
+
+
+# What a no-prompts mode lets through: file edits, or everything.
+Reach = Literal["edits", "all"]
+
+
+class Asking(msgspec.Struct, forbid_unknown_fields=True):
+    """How this agent differs in asking for permission."""
+
+    # The modes in which it asks, best first.
+    asking_modes: list[str] = msgspec.field(default_factory=lambda: ["default"])
+    # The modes in which the agent itself decides what needs asking.
+    deciding_modes: list[str] = []
+    # Besides the usual ones.
+    hands_off_modes: dict[str, Reach] = {}
+    hands_off_flags: dict[str, Reach] = {}
+    command_in_title: bool = False
+    # For status: the kinds of tool that are checked first, and what is not.
+    asks_before: list[str] = []
+    unasked: list[str] = msgspec.field(
+        default_factory=lambda: ["whatever it does without asking; it has not been tested"]
+    )
+
+
+class Agent(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    kind: Literal["native", "bridge"]
+    # Each is a program and the arguments that put it in ACP mode. Setup uses the first that is installed.
+    launches: list[list[str]]
+    source: str
+    reviewed: str
+    registry_id: str | None = None
+    npm: list[str] = []
+    pypi: list[str] = []
+    # Outside the workspace, and ordinary for this agent to read and write.
+    state_folders: list[str] = []
+    asking: Asking = msgspec.field(default_factory=Asking)
+
+    @property
+    def install_hint(self) -> str:
+        if self.npm:
+            return f"`npm install -g {self.npm[0]}`"
+        return f"`uv tool install '{self.pypi[0]}'`" if self.pypi else f"`{self.launches[0][0]}` from its vendor"
+
+
+class Catalog(msgspec.Struct):
+    version: int
+    agents: dict[str, Agent]
+
+    def by_registry_id(self, registry_id: str) -> str | None:
+        return next((name for name, agent in self.agents.items() if registry_id in (name, agent.registry_id)), None)
+
+    def native(self, agent_id: str) -> Agent:
+        agent = self.agents.get(agent_id)
+        if agent is None:
+            known = ", ".join(name for name, found in self.agents.items() if found.kind == "native")
+            raise DefenseClawError(f"unknown agent '{agent_id}'; choose one of {known}")
+        if agent.kind == "bridge":
+            raise DefenseClawError(f"{agent_id} is a third-party bridge; only an agent's own ACP mode can be guarded")
+        return agent
+
+
+class Evidence(msgspec.Struct):
+    level: EvidenceLevel = "cataloged"
+    version: str = ""
+    shown: str = ""
+
+
+class EvidenceFile(msgspec.Struct):
+    version: int
+    levels: dict[EvidenceLevel, str]
+    agents: dict[str, Evidence]
+
+
+def report() -> dict[str, Any]:
+    """The registry with each agent's evidence, as `acp catalog` and the gateway give it."""
+    evidence = msgspec.json.decode(Path(__file__).with_name("evidence.json").read_bytes(), type=EvidenceFile)
+    agents = []
+    for name, agent in load_catalog().agents.items():
+        known = evidence.agents[name]
+        found = {"evidence": known.level, "evidence_version": known.version, "evidence_shown": known.shown}
+        agents.append({"id": name, **msgspec.to_builtins(agent), **found})
+    clients = [{"id": editor.id, "name": editor.name} for editor in EDITORS.values()]
+    protocol = {"schema_version": SCHEMA_VERSION, "schema_sha256": SCHEMA_SHA256}
+    return {"protocol": protocol, "clients": clients, "agents": agents, "evidence_levels": evidence.levels}
+
+
+@functools.cache
+def load_catalog() -> Catalog:
+    return msgspec.json.decode(Path(__file__).with_name("registry.json").read_bytes(), type=Catalog)

@@ -1,0 +1,1 @@
+"""What any program needs: errors, text, paths, files and the data folder."""

@@ -1,0 +1,111 @@
+"""Loads YAML into a model, with errors that give the line and the nearest right name."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import decode
+
+Model = TypeVar("Model", bound=BaseModel)
+Location = Sequence[str | int]
+
+_MAX_NODES = 500_000
+
+
+def fault_at(location: Location, message: str) -> PydanticCustomError:
+    """An error about something below the model that is being validated."""
+    return PydanticCustomError("below", "{message}", {"message": message, "location": tuple(location)})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        for key in given.keys() - cls.model_fields.keys():
+            spelled = str(key).strip().lower()
+            # A section of ours in the wrong case would otherwise be ignored as somebody else's.
+            if cls.model_config["extra"] == "forbid" or spelled in cls.model_fields:
+                nearest = difflib.get_close_matches(spelled, cls.model_fields, 1, 0)[0]
+                raise fault_at([key], f"unknown key; did you mean `{nearest}`?")
+        # `key:` with nothing after it means the default.
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class YamlFile:
+    def __init__(self, data: bytes, path: Path) -> None:
+        self.path = path
+        text = decode(data, path)
+        loader = yaml.CSafeLoader(text)
+        try:
+            self._root = loader.get_single_node()
+            self._check_keys()
+            self.value = loader.construct_document(self._root) if self._root else None
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark
+            raise self._fault(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}") from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise self._fault(1, f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+    def validate(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(self.value)
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            location = (*first["loc"], *first.get("ctx", {}).get("location", ()))
+            message = _PLAIN_MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
+            raise self.fault(location, message) from None
+
+    def fault(self, location: Location, message: str) -> DefenseClawError:
+        node, line, names = self._root, 1, []
+        for step in location:
+            if isinstance(node, yaml.MappingNode):
+                if found := next(((key, value) for key, value in node.value if key.value == str(step)), None):
+                    line, node = found[0].start_mark.line + 1, found[1]
+                    names.append(str(step))
+                elif step == location[-1]:
+                    names.append(str(step))
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+                line = node.start_mark.line + 1
+            elif node is None:
+                names.append(str(step))
+        return self._fault(line, f"{'.'.join(names)}: {message}" if names else message)
+
+    def _fault(self, line: int, message: str) -> DefenseClawError:
+        return DefenseClawError(f"{self.path}:{line}: {message}")
+
+    def _check_keys(self) -> None:
+        """YAML keeps only the last of two equal keys, which would silently drop policy."""
+        unvisited, visits = [self._root], 0
+        while unvisited:
+            node, visits = unvisited.pop(), visits + 1
+            if visits > _MAX_NODES:
+                raise self._fault(1, f"expands to more than the limit of {_MAX_NODES} values")
+            if isinstance(node, yaml.SequenceNode):
+                unvisited += node.value
+            elif isinstance(node, yaml.MappingNode):
+                seen = set()
+                for key, value in node.value:
+                    if isinstance(key, yaml.ScalarNode):
+                        if key.value in seen:
+                            raise self._fault(key.start_mark.line + 1, f"`{key.value}` appears twice; merge the two")
+                        seen.add(key.value)
+                    unvisited.append(value)
+
+
+_PLAIN_MESSAGES = {
+    "tuple_type": "should be a list, such as [one, two]",
+    "model_type": "should be a section of `key: value` lines",
+    "dict_type": "should be a section of `key: value` lines",
+    "missing": "is missing",
+}

@@ -1,1 +1,0 @@
-"""A binding is one agent in one editor, behind the guard."""

@@ -1,0 +1,1 @@
+"""The sealed connection between a guard and its gateway. Light to import."""

@@ -1,0 +1,105 @@
+"""What the guard and the gateway say to each other."""
+
+from typing import Literal
+
+import msgspec
+
+from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.subject import Subject
+from defenseclaw_engine.model.verdict import Ruling, Verdict
+from defenseclaw_engine.model.vocabulary import Direction, FailMode, Mode, Surface
+
+
+class Origin(msgspec.Struct, array_like=True, gc=False):
+    """Where a question comes from, for its event."""
+
+    direction: Direction
+    method: str
+    surface: Surface
+    session_id: str = ""
+    request_id: str = ""
+    turn_id: str = ""
+    frame_count: int = 1
+
+
+class Question(msgspec.Struct, array_like=True, gc=False):
+    # A serial number, which the answer repeats.
+    id: int
+    origin: Origin
+
+    @property
+    def size(self) -> int:
+        """How much text there is to scan."""
+        return 0
+
+
+class Evaluate(Question, tag=0):
+    subject: Subject
+    # A prompt that passes takes this hold on the budget.
+    reservation: Metering | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(len(text) for _, text in self.subject.texts)
+
+
+class Record(Question, tag=1):
+    ruling: Ruling
+
+
+class FindSecrets(Question, tag=2):
+    """In a text that is not being forwarded, so nothing is recorded."""
+
+    text: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.text)
+
+
+class Charge(Question, tag=3):
+    metering: Metering
+
+
+class Answer(msgspec.Struct, array_like=True, tag=0, gc=False):
+    id: int
+    verdict: Verdict
+
+
+class Declaration(msgspec.Struct, tag=1):
+    """A connection's first record: the binding that the guard was launched for."""
+
+    client: str
+    agent: str
+    profile: str
+    mode: Mode
+    # Drift that stops this launch, or an agent update that does not.
+    problem: str = ""
+    notice: str = ""
+    # Only asks for the settings, whatever the mode. An empty profile means the credential's own.
+    inquiry: bool = False
+
+
+class GuardSettings(msgspec.Struct, array_like=True, tag=1):
+    """The part of a profile that the guard carries out itself. Sent again when it changes."""
+
+    fail_mode: FailMode = "closed"
+    auto_approve: tuple[str, ...] = ()
+    hands_off: Literal["emulate", "refuse"] = "emulate"
+    sandbox: Literal["auto", "required", "never"] = "auto"
+    denied_paths: tuple[str, ...] = ()
+    profile: str = ""
+    mode: Mode = "action"
+    agent_updates: Literal["stop", "record"] = "stop"
+    metered: bool = False
+
+
+class Stop(msgspec.Struct, array_like=True, tag=2):
+    reason: str
+
+
+Reply = Answer | GuardSettings | Stop
+encode = msgspec.msgpack.Encoder().encode
+decode_declaration = msgspec.msgpack.Decoder(Declaration).decode
+decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge).decode
+decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -1,0 +1,1 @@
+"""Each module here has a class called `Detector`, and is found by being here."""

@@ -1,0 +1,46 @@
+"""Matches path rules against a file that would be touched."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from defenseclaw_engine.base.paths import normal, shortened
+from defenseclaw_engine.detect.finding import Finding
+from defenseclaw_engine.detect.inspection import Hits, Inspection
+from defenseclaw_engine.detect.rules import PathRule
+from defenseclaw_engine.detect.shell.script import Touch
+from defenseclaw_engine.detect.zones import Zones, glob_pattern
+
+
+class Detector:
+    rule_types = (PathRule,)
+
+    def __init__(self, rules: Sequence[PathRule], _cache: Path | None) -> None:
+        compiled = [(r, re.compile(glob_pattern(r.paths)), re.compile(glob_pattern(r.unless))) for r in rules]
+        self._candidates = functools.cache(
+            lambda access, zone: [
+                entry for entry in compiled if access in entry[0].access and zone in (entry[0].zones or [zone])
+            ]
+        )
+
+    def inspect(self, inspection: Inspection) -> Iterator[Hits]:
+        for touch in inspection.touches:
+            assert inspection.zones
+            for finding in self._findings(touch, inspection.real_paths(touch), inspection.zones):
+                yield Hits([finding])
+
+    def _findings(self, touch: Touch, real_paths: list[str], zones: Zones) -> Iterator[Finding]:
+        """A name counts as spelled and as resolved: `~/.ssh` may be a link, and a link may lead into it."""
+        spelled = zones.name(shortened(normal(touch.path)))
+        for real in real_paths:
+            name = zones.name(shortened(real))
+            names = (name,) if name == spelled else (name, spelled)
+            zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
+            if name != spelled and zones.is_denied(spelled):
+                zone = "denied"
+            for rule, paths, unless in self._candidates(touch.access, zone):
+                for candidate in names if rule.paths else names[:1]:
+                    if (not rule.paths or paths.fullmatch(candidate)) and not unless.fullmatch(candidate):
+                        yield Finding(rule, real, source=touch.source)
+                        break

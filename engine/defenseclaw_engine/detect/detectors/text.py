@@ -1,0 +1,29 @@
+"""Finds secrets and injections in each of a subject's texts."""
+
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from defenseclaw_engine.detect.inspection import Hits, Inspection
+from defenseclaw_engine.detect.rules import InjectionRule, SecretRule, TextRule
+from defenseclaw_engine.detect.text.scanner import TextScanner
+
+_RULE_ID = operator.attrgetter("rule.id")
+
+
+class Detector:
+    rule_types = (SecretRule, InjectionRule)
+
+    def __init__(self, rules: Sequence[TextRule], cache: Path | None) -> None:
+        self._scan = TextScanner(rules, cache).scan
+
+    def inspect(self, inspection: Inspection) -> Iterator[Hits]:
+        subject = inspection.subject
+        for index, (role, text) in enumerate(subject.texts):
+            behind, carry = (0, "") if index else (subject.look_behind, subject.carry)
+            findings, carry = self._scan(text, injections=role != "verbatim", look_behind=behind, carry=carry)
+            if carry and not index:
+                inspection.carry = carry
+            for _, alike in itertools.groupby(findings, _RULE_ID) if findings else ():
+                yield Hits(list(alike), index)

@@ -1,0 +1,110 @@
+"""The YAML rule format."""
+
+import functools
+import re
+from typing import Annotated, ClassVar, Literal, Self
+
+import re2
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from defenseclaw_engine.base.yaml_file import Section, fault_at
+from defenseclaw_engine.model.vocabulary import Severity
+
+Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "permit", "permit-tree", "mount"]
+Zone = Literal["guard", "denied", "system", "home", "project", "workspace", "temp", "agent", "outside"]
+
+
+@functools.cache
+def compiled(pattern: str) -> "re2._Regexp":
+    """RE2 runs in linear time, whatever the pattern and the text. Latin-1 makes it match bytes, as Hyperscan does."""
+    options = re2.Options()
+    options.log_errors, options.encoding, options.max_mem = False, re2.Options.Encoding.LATIN1, 32 << 20
+    return re2.compile(pattern.encode(), options)
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _upper(value: object) -> object:
+    return value.upper() if isinstance(value, str) else value
+
+
+def _rule_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w.-]{1,63}", value, re.ASCII):
+        raise ValueError("an id is up to 64 letters, digits and hyphens, such as ACME-DEPLOY-KEY")
+    return value
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class Rule(Section):
+    # The fields that hold RE2 patterns.
+    pattern_fields: ClassVar[tuple[str, ...]] = ()
+    family: str
+    id: Annotated[str, AfterValidator(_rule_id)]
+    severity: Annotated[Severity, BeforeValidator(_upper)]
+    title: str
+    reason: str
+    match: Words = ()
+    no_match: Words = ()
+
+
+class SecretRule(Rule):
+    """The secret is the first group that took part in the match, or else all of it."""
+
+    pattern_fields = "pattern", "unless", "until"
+    family: Literal["secret"]
+    pattern: Words = Field(min_length=1)
+    unless: Words = ()
+    min_entropy: float = 0
+    # With this, `pattern` opens a block such as a private key, and each line of the block's body is the secret.
+    until: str = ""
+
+
+class InjectionRule(Rule):
+    pattern_fields = "pattern", "unless", "beside"
+    family: Literal["injection"]
+    pattern: Words = Field(min_length=1)
+    unless: Words = ()
+    # One of these must be found in the same sentence as well.
+    beside: Words = ()
+    # From the user, the same words are an ordinary request.
+    data_only: bool = False
+
+
+class CommandRule(Rule):
+    pattern_fields = "args", "unless", "input"
+    family: Literal["command"]
+    programs: Words = ()
+    # Each of `args` must be found in the arguments, and none of `unless`.
+    args: Words = ()
+    unless: Words = ()
+    # Found in the arguments or in what is piped in, quoted or not.
+    input: Words = ()
+    fact: str = ""
+    only_when_tainted: bool = False
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if not (self.programs or self.fact):
+            raise fault_at(["programs"], "a command rule names its programs")
+        return self
+
+
+class PathRule(Rule):
+    family: Literal["path"]
+    access: Annotated[tuple[Access, ...], BeforeValidator(_listed)] = Field(min_length=1)
+    paths: Words = ()
+    unless: Words = ()
+    zones: Annotated[tuple[Zone, ...], BeforeValidator(_listed)] = ()
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if not (self.paths or self.zones):
+            raise fault_at(["paths"], "a path rule names its paths or zones")
+        return self
+
+
+TextRule = SecretRule | InjectionRule

@@ -1,0 +1,21 @@
+"""Tells what a shell line runs from what it only quotes. Nothing is ever executed."""
+
+import functools
+
+from defenseclaw_engine.detect.shell.evaluator import Evaluator
+from defenseclaw_engine.detect.shell.script import Script
+from defenseclaw_engine.model.workspace import Workspace
+
+_MAX_CACHED_CHARACTERS = 4096
+
+
+def _analyse(line: str, cwd: str, workspace: Workspace) -> Script:
+    return Evaluator(workspace, cwd).analyse(line)
+
+
+# A command is asked about twice: before its paths are resolved, and after.
+_cached = functools.lru_cache(maxsize=128)(_analyse)
+
+
+def analyse(line: str, cwd: str, workspace: Workspace) -> Script:
+    return (_cached if len(line) <= _MAX_CACHED_CHARACTERS else _analyse)(line, cwd, workspace)

@@ -1,0 +1,55 @@
+"""What a shell line would do."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from defenseclaw_engine.base.paths import LINK_ITSELF
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.detect.rules import Access
+
+
+@dataclass(slots=True)
+class Call:
+    """One program, after wrappers and quoting are taken off."""
+
+    program: str
+    args: list[str]
+    source: str
+    # Literal text that reaches its standard input.
+    input: str = ""
+    # What the analysis found out about it, for rules to name.
+    facts: set[str] = field(default_factory=set)
+    # The program with its path, as it was written.
+    spelled: str = ""
+    # Set when its own words do not say all that it does: the text that a grant of it is tied to.
+    exact_text: str = ""
+    # The session's folder.
+    project: str = ""
+
+
+class Touch(NamedTuple):
+    access: Access
+    path: str
+    source: str = ""
+
+    @property
+    def spelling(self) -> bytes:
+        """What to resolve. Deleting or moving a symlink leaves its target alone."""
+        is_link_itself = self.source and self.access in ("delete", "delete-tree", "move")
+        return to_utf8(LINK_ITSELF + self.path if is_link_itself else self.path)
+
+
+@dataclass(slots=True)
+class Script:
+    calls: list[Call] = field(default_factory=list)
+    touches: list[Touch] = field(default_factory=list)
+    # Only programs with literal words: no variables, redirections to files, loops or functions.
+    is_plain: bool = True
+    # Some of it was not bash as the parser knows it, and was read in pieces.
+    is_unparsed: bool = False
+    # Some of it was not read at all.
+    is_too_complex: bool = False
+
+
+def too_complex(source: str) -> Call:
+    return Call("", [], source, facts={"too-complex"}, exact_text=source)

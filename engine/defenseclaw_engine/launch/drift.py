@@ -1,0 +1,142 @@
+"""Compares a contract lock with what is on disk now. The guard runs this at every launch, so it imports little."""
+
+import itertools
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from defenseclaw_engine.base import transaction
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.tokens import lasting_token, read_token
+from defenseclaw_engine.editors.settings import Entry, Settings
+from defenseclaw_engine.launch.command_line import Launch, gateway_url
+from defenseclaw_engine.launch.credential import read_credential
+from defenseclaw_engine.launch.custody import guard_fault
+from defenseclaw_engine.launch.lock import ContractLock, Pin, PinnedEntry, digest_values, read_lock
+from defenseclaw_engine.launch.pins import Pinner, changed_files
+from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
+
+Subject = Literal["agent", "guard", "entry", "protocol", "token", "policy", "gateway", "lock"]
+
+
+@dataclass(frozen=True)
+class Drift:
+    subject: Subject
+    problem: str
+    # The command that puts it right, if one does.
+    fix: str = ""
+    pinned: str = ""
+    actual: str = ""
+    # The profile lets this one pass, on the record.
+    tolerated: bool = False
+
+    @property
+    def comparison(self) -> str:
+        return f"{self.problem}: {self.pinned} → {self.actual}" if self.pinned else self.problem
+
+    def __str__(self) -> str:
+        return f"{self.problem}; run `{self.fix}`" if self.fix else self.problem
+
+
+def refresh_command(lock: ContractLock) -> str:
+    return f"defenseclaw acp refresh {lock.selector}"
+
+
+def find_drift(lock: ContractLock, pinner: Pinner) -> list[Drift]:
+    """Everything but policy, which only the gateway or the config can speak for."""
+    found = [_pin_drift("guard", lock, lock.guard_pin, pinner), _pin_drift("agent", lock, lock.agent_pin, pinner)]
+    if lock.schema_sha256 != SCHEMA_SHA256:
+        problem = f"the lock pins protocol {lock.schema_version}, and this release speaks {SCHEMA_VERSION}"
+        found.append(Drift("protocol", problem, refresh_command(lock), lock.schema_version, SCHEMA_VERSION))
+    if lock.config_path:
+        try:
+            settings = Settings(Path(lock.config_path), read_bytes(Path(lock.config_path)))
+            found += [_entry_drift(lock, pinned, settings.entry(pinned.pointer)) for pinned in lock.entries]
+        except DefenseClawError as error:
+            found.append(Drift("entry", str(error)))
+    try:
+        (read_credential if lock.managed else read_token)(Path(lock.token_file))
+    except DefenseClawError as error:
+        found.append(Drift("token", str(error), "" if lock.managed else f"defenseclaw acp setup {lock.selector}"))
+    return [drift for drift in found if drift]
+
+
+def port_drift(lock: ContractLock, port: int) -> list[Drift]:
+    if lock.gateway == (url := gateway_url(port)):
+        return []
+    return [Drift("gateway", f"the gateway has moved to {url}", refresh_command(lock), lock.gateway, url)]
+
+
+def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: Pin, pinner: Pinner) -> Drift | None:
+    try:
+        actual = pinner.pin(pinned.path)
+    except DefenseClawError as error:
+        fix = f"defenseclaw acp setup {lock.selector}"
+        return Drift(subject, f"the {subject} cannot be checked: {error}", fix, pinned.sha256[:12], "missing")
+    if not (changed := changed_files(pinned, actual)):
+        return None
+    breach = guard_fault(actual) if lock.managed and subject == "guard" else None
+    if breach == "":
+        return None
+    more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
+    # An upgrade of the guard touches every binding, so its fix names none.
+    fix = refresh_command(lock) if subject == "agent" else "defenseclaw acp refresh"
+    tolerated = subject == "agent" and lock.mode == "observe" and lock.agent_updates == "record"
+    problem = f"the {subject} changed since it was pinned ({changed[0]}{more})" + (f", and {breach}" if breach else "")
+    return Drift(subject, problem, fix, pinned.sha256[:12], actual.sha256[:12], tolerated)
+
+
+def _entry_drift(lock: ContractLock, pinned: PinnedEntry, actual: Entry | None) -> Drift | None:
+    name, fix = f"the editor's entry '{pinned.pointer[-1]}'", refresh_command(lock)
+    if actual is None:
+        fix = f"defenseclaw acp setup {lock.selector}"
+        return Drift("entry", f"{name} is gone from {lock.config_path}", fix, pinned.pointer[-1], "missing")
+    if actual.type != pinned.type:
+        return Drift("entry", f"{name} has a different type", fix, pinned.type, actual.type)
+    if actual.argv != pinned.argv:
+        same = sum(itertools.takewhile(bool, map(str.__eq__, pinned.argv, actual.argv)))
+        before, after = (shlex.join(argv[same:]) or "(nothing)" for argv in (pinned.argv, actual.argv))
+        return Drift("entry", f"{name} has a different command or arguments", fix, before, after)
+    if names := sorted({variable for variable, _ in pinned.env.items() ^ digest_values(actual.env).items()}):
+        before, after = (", ".join(env) or "(nothing)" for env in (pinned.env, actual.env))
+        return Drift("entry", f"{name} has a different environment ({', '.join(names)})", fix, before, after)
+    return None
+
+
+@dataclass(frozen=True)
+class LaunchCheck:
+    lock: ContractLock | None = None
+    marker_key: bytes = b""
+    problem: str = ""
+    notice: str = ""
+
+
+def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
+    setup = f"run `defenseclaw acp setup --client {launch.client} --agent {launch.agent}`"
+    try:
+        transaction.recover(launch.data_dir)
+        lock = read_lock(launch.contract_lock)
+        marker_key = lasting_token(launch.data_dir.marker_key)
+    except (DefenseClawError, OSError) as error:
+        return LaunchCheck(problem=f"{error}; {setup}")
+    drifts = find_drift(lock, Pinner(launch.data_dir))
+    if stopping := [drift for drift in drifts if not drift.tolerated]:
+        return LaunchCheck(lock, problem=f"{lock.pair} is stopped: {stopping[0]}")
+    if differs := _difference(launch, lock, extra_args):
+        return LaunchCheck(lock, problem=f"the launch's {differs} does not match the contract lock; {setup}")
+    return LaunchCheck(lock, marker_key, notice=drifts[0].problem if drifts else "")
+
+
+def _difference(launch: Launch, lock: ContractLock, extra_args: bool) -> str:
+    for name in "client", "agent", "profile", "mode", "gateway", "token_file":
+        if str(getattr(launch, name)) != getattr(lock, name):
+            return name.replace("_", " ")
+    if os.path.realpath(sys.argv[0]) not in (os.path.realpath(lock.guard_pin.path), *lock.guard_pin.files):
+        return "guard"
+    pinned = [(lock.agent_pin.path, *entry.agent_args) for entry in lock.entries]
+    matches = any(argv == (launch.agent_argv[: len(argv)] if extra_args else launch.agent_argv) for argv in pinned)
+    return "" if matches else "agent command"

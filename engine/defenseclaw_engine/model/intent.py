@@ -1,0 +1,33 @@
+"""What an agent means to do: the commands, files and addresses in one request."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+WRITING_KINDS = ("edit", "delete", "move")
+
+
+@dataclass(slots=True)
+class Intent:
+    kind: str = ""
+    commands: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    cwd: str = ""
+    urls: list[str] = field(default_factory=list)
+    # A title may be the command or may only describe it.
+    command_is_title: bool = False
+    # The command is a title that ends in an ellipsis, or part of the input is nested too deeply to read.
+    is_cut: bool = False
+
+    @property
+    def subjects(self) -> set[tuple[str, str]]:
+        groups = ("run", self.commands), ("read", self.reads), ("write", self.writes)
+        return {(verb, subject) for verb, subjects in groups for subject in subjects}
+
+
+class Edit(NamedTuple):
+    """With no old text, the new one is the whole file."""
+
+    path: str
+    old: str
+    new: str

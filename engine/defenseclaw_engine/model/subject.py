@@ -1,0 +1,55 @@
+"""What is judged, whichever way it arrived. It carries all that its verdict needs."""
+
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from defenseclaw_engine.base.paths import absolute
+from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.vocabulary import Role, Surface
+from defenseclaw_engine.model.workspace import Workspace
+
+Resolver = Callable[[str], list[str]]
+
+
+class Activity(msgspec.Struct, array_like=True, gc=False):
+    """An intent with its paths resolved. Text is UTF-8 that may hold lone surrogates."""
+
+    workspace: Workspace
+    kind: str
+    cwd: bytes
+    commands: list[bytes]
+    reads: list[bytes]
+    writes: list[bytes]
+    # The real paths that each spelling leads to, after globs and symlinks.
+    real_paths: dict[bytes, list[bytes]]
+
+    def resolve(self, spellings: Iterable[bytes], resolver: Resolver) -> None:
+        for spelling in spellings:
+            self.real_paths[spelling] = list(map(to_utf8, resolver(from_utf8(spelling))))
+
+
+class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    surface: Surface
+    texts: list[tuple[Role, bytes]] = []
+    # What is being asked for, under the name that a profile would deny. A reply asks for nothing.
+    operation: str = ""
+    activity: Activity | None = None
+    # How many bytes at the start of the first text were judged before, and the state that they left.
+    look_behind: int = 0
+    carry: str = ""
+    # The session has seen a secret or an injection.
+    is_tainted: bool = False
+    approved: list[str] = []
+    # The agent has done this already.
+    unmediated: bool = False
+
+
+def activity_of(intent: Intent, workspace: Workspace, resolver: Resolver) -> Activity:
+    cwd = absolute(intent.cwd, workspace.cwd, workspace.home) if intent.cwd else workspace.cwd
+    reads = [to_utf8(absolute(path, cwd, workspace.home)) for path in intent.reads]
+    writes = [to_utf8(absolute(path, cwd, workspace.home)) for path in intent.writes]
+    activity = Activity(workspace, intent.kind, to_utf8(cwd), list(map(to_utf8, intent.commands)), reads, writes, {})
+    activity.resolve(reads + writes, resolver)
+    return activity

@@ -1,0 +1,54 @@
+"""What is decided about a subject."""
+
+from typing import Literal
+
+import msgspec
+
+from defenseclaw_engine.model.vocabulary import Action, Severity
+
+
+class Span(msgspec.Struct, array_like=True, gc=False):
+    """A secret's bytes in one of the subject's texts."""
+
+    text: int
+    start: int
+    end: int
+
+
+class Step(msgspec.Struct, array_like=True, gc=False):
+    """One program in a permission request's command, and what an "always allow" of it would cover."""
+
+    source: str
+    grant: str
+
+
+class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    action: Action = "allow"
+    raw_action: Action = "allow"
+    carry: str = ""
+    # Not a decision yet: ask again with the real paths of these spellings.
+    unresolved: list[bytes] = []
+    steps: list[Step] = []
+    severity: Severity = "INFO"
+    rule_ids: list[str] = []
+    finding_count: int = 0
+    reason: str = ""
+    evidence: str = ""
+    spans: list[Span] = []
+    # One key for each rule and target that an approval would cover.
+    approvals: list[str] = []
+    taints: bool = False
+    unmediated: bool = False
+    # Made up by the guard, because the gateway could not be asked.
+    offline: bool = False
+
+
+class Ruling(msgspec.Struct, array_like=True, gc=False):
+    """Something that the guard found or did itself, for the record."""
+
+    action: Action
+    reason: str
+    rule_id: str = ""
+    severity: Severity = "INFO"
+    kind: Literal["evaluation", "refusal"] = "evaluation"
+    holds_in_observe_mode: bool = False

@@ -1,0 +1,67 @@
+"""What the gateway will expect of a binding: from the user's own config, or from a managed gateway."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import PRIVATE, read_bytes
+from defenseclaw_engine.base.tokens import is_token, new_token
+from defenseclaw_engine.base.transaction import Draft
+from defenseclaw_engine.config.edit import config_in
+from defenseclaw_engine.config.models import DEFAULT_PORT
+from defenseclaw_engine.launch.command_line import gateway_url
+from defenseclaw_engine.managed.inquiry import inquire
+from defenseclaw_engine.managed.user_copy import GATEWAY_SUFFIX
+from defenseclaw_engine.model.vocabulary import FailMode, Mode
+from defenseclaw_engine.operator.binding_config import configure_pair
+from defenseclaw_engine.operator.locks import bound_pairs, lock_in
+from defenseclaw_engine.operator.port import settle_port
+
+
+@dataclass(frozen=True)
+class Admission:
+    profile: str
+    mode: Mode
+    fail_mode: FailMode
+    agent_updates: Literal["stop", "record"]
+    gateway: str
+    token_file: Path
+    managed: bool = False
+
+
+def admission_for(
+    draft: Draft, client: str, agent: str, profile: str | None, mode: Mode | None, token_file: Path | None
+) -> Admission:
+    """A binding that is managed stays so."""
+    if token_file is None and (old := lock_in(draft, client, agent)) and old.managed:
+        token_file = Path(old.token_file)
+    return (
+        _managed(client, agent, profile, mode, token_file)
+        if token_file
+        else _local(draft, client, agent, profile, mode)
+    )
+
+
+def _local(draft: Draft, client: str, agent: str, profile: str | None, mode: Mode | None) -> Admission:
+    data_dir, bound = draft.data_dir, {"/".join(pair) for pair in bound_pairs(draft)}
+    if config_in(draft).is_managed:
+        raise DefenseClawError(
+            f"{data_dir.root} is a managed data folder; use `defenseclaw-gateway enterprise acp enroll`"
+        )
+    resolved = configure_pair(draft, client, agent, profile, mode, bound)
+    token = draft.read(data_dir.acp_token)
+    draft.write(data_dir.acp_token, token if token and is_token(token) else new_token(), PRIVATE)
+    gateway, updates = gateway_url(settle_port(draft)), resolved.profile.agent_updates
+    return Admission(resolved.profile_name, resolved.mode, resolved.fail_mode, updates, gateway, data_dir.acp_token)
+
+
+def _managed(client: str, agent: str, profile: str | None, mode: Mode | None, token_file: Path) -> Admission:
+    noted = read_bytes(Path(f"{token_file}{GATEWAY_SUFFIX}")) or b""
+    gateway = noted.decode(errors="replace").strip() or gateway_url(DEFAULT_PORT)
+    terms = inquire(gateway, token_file, client, agent, profile or "")
+    if mode not in (None, terms.mode):
+        raise DefenseClawError(
+            f"central policy puts {client}/{agent} in {terms.mode} mode; only an administrator can change that"
+        )
+    return Admission(terms.profile, terms.mode, terms.fail_mode, terms.agent_updates, gateway, token_file, managed=True)

@@ -1,0 +1,84 @@
+"""Puts the guard in front of entries that the user already has."""
+
+import os
+from collections.abc import Callable
+
+from defenseclaw_engine.agents import executables
+from defenseclaw_engine.agents.catalog import Agent, load_catalog
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.transaction import Draft
+from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.launch.pins import Pinner
+from defenseclaw_engine.model.vocabulary import Mode
+from defenseclaw_engine.operator.apply import SKIPPED, Outcome
+from defenseclaw_engine.operator.discover import Found, detect
+from defenseclaw_engine.operator.entries import Wanted
+from defenseclaw_engine.operator.locks import lock_in
+from defenseclaw_engine.operator.setup import SetupRequest, plan_binding
+
+
+def plan_adopt(
+    draft: Draft, chosen: Callable[[Found], bool] = bool, profile: str | None = None, mode: Mode | None = None
+) -> list[Outcome]:
+    """An entry that cannot be adopted is skipped, with the reason."""
+    outcomes, pinner = [], Pinner(draft.data_dir)
+    for report in detect(draft.read):
+        if report.error and chosen(Found(report.editor.id, report.path, "foreign", "", None)):
+            outcomes.append(Outcome(SKIPPED, f"Skipped {report.editor.id}: {report.error}", report.editor.id))
+        # Entries that name their own executable go first, since it becomes the binding's.
+        for found in sorted(report.found, key=lambda found: not (found.launch and found.launch.program)):
+            if found.kind in ("adoptable", "client_registry") and chosen(found):
+                try:
+                    with draft.attempt():
+                        outcomes.append(_adopt(draft, found, profile, mode, pinner))
+                except DefenseClawError as why:
+                    summary = f"Skipped '{found.label}' in {found.client}: {why}."
+                    outcomes.append(Outcome(SKIPPED, summary, found.client, found.agent or ""))
+    return outcomes
+
+
+def _adopt(draft: Draft, found: Found, profile: str | None, mode: Mode | None, pinner: Pinner) -> Outcome:
+    if found.agent is None:
+        raise DefenseClawError("that agent is not in the catalog")
+    if found.entry is None:
+        setup = f"defenseclaw acp setup --client {found.client} --agent {found.agent}"
+        raise DefenseClawError(f"the editor installed it outside its settings; uninstall it there and run `{setup}`")
+    if found.launch and not found.launch.inner.literal:
+        raise DefenseClawError("its arguments come from the shell and cannot be pinned; write them out in the entry")
+    agent, old = load_catalog().native(found.agent), lock_in(draft, found.client, found.agent)
+    if old and old.config_path != str(found.path):
+        raise DefenseClawError(f"{old.pair} is already bound in {old.config_path}")
+
+    launcher = _launcher(found, agent, old)
+    args = executables.acp_args(agent, launcher)
+    want = Wanted(found.entry.pointer, args, {})
+    if launch := found.launch:
+        # `uvx hermes-agent` may stand for a launcher that needs no arguments, where ours does.
+        is_complete = any(needed and set(needed) <= set(launch.args) for _, *needed in agent.launches)
+        args = launch.args if launch.program or is_complete else [a for a in args if a not in launch.args] + launch.args
+        want = Wanted(found.entry.pointer, args, {}, launch.inner.env, launch.inner.rewrap)
+    request = SetupRequest(found.client, found.agent, profile, mode, launcher, None, (want,), found.path)
+    lock = plan_binding(draft, request, pinner)
+    draft.changes()  # A read-only file should skip this entry, not fail the others.
+    summary = f"Adopted '{found.label}' as {lock.pair}, in {lock.mode} mode with profile '{lock.profile}'."
+    return Outcome.of(lock, "adopted", summary)
+
+
+def _launcher(found: Found, agent: Agent, old: ContractLock | None) -> str:
+    assert found.entry
+    search_path = (found.entry.env | (found.launch.inner.env if found.launch else {})).get("PATH")
+    pinned = old and executables.locate(old.agent_pin.path)
+    if program := found.launch and found.launch.program:
+        own = executables.locate(program, search_path)
+        if own and pinned and os.path.realpath(own) != os.path.realpath(pinned):
+            raise DefenseClawError(f"it launches {own}, and its binding pins {pinned}; point both at one")
+        launcher = own and (pinned or own)
+    else:
+        installed = executables.installed_launch(agent, search_path) or executables.installed_launch(agent)
+        launcher = pinned or (installed[0] if installed else None)
+    if not launcher:
+        missing = program or agent.launches[0][0]
+        raise DefenseClawError(
+            f"there is no local `{missing}` to pin; install it with {agent.install_hint}, and adopt again"
+        )
+    return launcher

@@ -1,0 +1,116 @@
+"""Writes a binding's launch entries, and takes them out again."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from defenseclaw_engine.agents.recognise import GuardLaunch, guard_launch
+from defenseclaw_engine.agents.wrappers import Argv, with_env
+from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.editors import Editor, editor_named
+from defenseclaw_engine.editors.settings import Settings
+from defenseclaw_engine.launch.command_line import Launch
+from defenseclaw_engine.launch.lock import ContractLock, PinnedEntry, Scaffold, digest_values
+
+Pointer = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An entry that should launch the guard."""
+
+    pointer: Pointer
+    agent_args: Argv
+    # As in PinnedEntry: None for an entry that we made, else what we have changed in the user's.
+    replaced: dict[str, str | None] | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    rewrap: Callable[[Argv], Argv] = list
+
+
+def launching(editor: Editor, settings: Settings, lock_path: Path) -> dict[Pointer, GuardLaunch]:
+    """The entries that name this lock, whether or not it lists them."""
+    found = ((entry.pointer, guard_launch(entry.argv)) for entry in settings.entries(editor))
+    return {pointer: guard for pointer, guard in found if guard and guard.launch.contract_lock == lock_path}
+
+
+def find_wanted(editor: Editor, settings: Settings, lock_path: Path, old: ContractLock | None) -> dict[Pointer, Wanted]:
+    """Arguments that the user has added to an entry of ours stay. An entry that lost the guard gets it back."""
+    pinned = {tuple(entry.pointer): entry for entry in old.entries} if old else {}
+    wanted = {at: Wanted(at, entry.agent_args, entry.replaced) for at, entry in pinned.items() if settings.entry(at)}
+    for at, guard in launching(editor, settings, lock_path).items():
+        replaced = pinned[at].replaced if at in pinned else None if _is_own_key(at[-1]) else {}
+        wanted[at] = Wanted(at, list(guard.launch.agent_argv[1:]), replaced, guard.inner.env, guard.inner.rewrap)
+    return wanted
+
+
+def _is_own_key(key: str) -> bool:
+    return key.lower().startswith("defenseclaw")
+
+
+def guarded_argv(guard: Argv, launch: Launch, agent_args: Argv) -> Argv:
+    return guard + replace(launch, agent_argv=(*launch.agent_argv, *agent_args)).to_args()
+
+
+def write_entry(editor: Editor, settings: Settings, want: Wanted, argv: Argv) -> PinnedEntry:
+    existing = settings.document.get(want.pointer)
+    argv = want.rewrap(argv)
+    argv, env = (with_env(want.env, argv), {}) if editor.is_command_line else (argv, want.env)
+    fields = editor.launch_fields(argv, as_object(existing))
+    replaced = None if want.replaced is None else dict(want.replaced)
+    # An entry that already launches a guard is not what the user had before us.
+    is_original = (before := settings.entry(want.pointer)) and not guard_launch(before.argv)
+    if before is None:
+        settings.set(want.pointer, fields if editor.is_command_line else fields | {"env": {}})
+    has_env = bool(as_object(existing).get("env"))
+    changes = {
+        **fields,
+        **({f"env/{name}": value for name, value in env.items()} if has_env else {"env": env} if env else {}),
+    }
+    for name, value in changes.items():
+        at = (*want.pointer, *name.split("/"))
+        if replaced is not None and settings.document.get(at) != value and is_original:
+            replaced.setdefault(name, settings.source(at))
+        settings.set(at, value)
+    entry = settings.entry(want.pointer)
+    assert entry
+    return PinnedEntry(list(want.pointer), entry.type, argv, digest_values(entry.env), want.agent_args, replaced)
+
+
+def scaffold_for(editor: Editor, settings: Settings, siblings: Iterable[ContractLock]) -> Scaffold | None:
+    """Call before adding an entry of our own. The last binding to leave a file takes the scaffold down."""
+    document = settings.document
+    if document.get([editor.section]):
+        return next(
+            (lock.scaffold for lock in siblings if lock.scaffold and lock.config_path == str(settings.path)), None
+        )
+    pointer = [editor.section] if document.value else []
+    probe = (editor.section, "probe")
+    with settings.naming_the_file():
+        when_empty = document.set(probe, 0).delete(probe).source(pointer)
+    return Scaffold(pointer, settings.source(pointer) if settings.exists else None, when_empty or "")
+
+
+def remove_entries(editor: Editor, settings: Settings, lock_path: Path, lock: ContractLock | None) -> None:
+    """An entry that no longer launches the guard is the user's again, and is left alone."""
+    pinned = {tuple(entry.pointer): entry for entry in lock.entries} if lock else {}
+    for at, guard in launching(editor, settings, lock_path).items():
+        entry = pinned.get(at)
+        if entry and entry.replaced:
+            for name, source in reversed(entry.replaced.items()):
+                settings.set_source((*at, *name.split("/")), source)
+        elif entry.replaced is None if entry else _is_own_key(at[-1]):
+            settings.set_source(at, None)
+        else:
+            # The original is lost with its lock, but the entry still says which agent it was.
+            argv = with_env(guard.inner.env, guard.inner.rewrap(list(guard.launch.agent_argv)))
+            for name, value in editor.launch_fields(argv, settings.document.get(at)).items():
+                settings.set((*at, name), value)
+    scaffold = lock and lock.scaffold
+    if scaffold and settings.source(scaffold.pointer) == scaffold.when_empty:
+        settings.set_source(scaffold.pointer, scaffold.before)
+
+
+def as_settings(lock: ContractLock) -> dict[str, object]:
+    """The binding's entries as they stand in its editor's settings."""
+    editor = editor_named(lock.client)
+    return {editor.section: {entry.pointer[-1]: editor.launch_fields(entry.argv, {}) for entry in lock.entries}}

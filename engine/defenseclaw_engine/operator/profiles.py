@@ -1,0 +1,89 @@
+"""An operator's changes to profiles."""
+
+import glob
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.transaction import Draft
+from defenseclaw_engine.base.yaml_file import YamlFile
+from defenseclaw_engine.config.edit import config_in, set_values
+from defenseclaw_engine.config.models import Profile
+from defenseclaw_engine.config.resolve import BindingRefused, admit, profile_named
+from defenseclaw_engine.detect.book import RuleBook
+from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.operator.apply import Outcome
+from defenseclaw_engine.operator.locks import locks_in
+from defenseclaw_engine.policy.loaded import rules_for
+
+# What an excerpt has in place of the real text.
+_NOT_LITERAL = re.compile(r"\[REDACTED\]|…|\\(?:x\w\w|u\w{4}|U\w{8})")
+
+
+def _own_settings(profile: Profile) -> dict[str, Any]:
+    return profile.model_dump(mode="json", exclude_unset=True)
+
+
+def profile_text(profile: Profile) -> str:
+    """The profile as YAML, with each setting that it lacks as a comment that shows the default."""
+
+    def lines(settings: dict[str, Any]) -> str:
+        return "".join(
+            yaml.safe_dump(
+                {name: value},
+                default_flow_style=None if isinstance(value, list | dict) else False,
+                sort_keys=False,
+                allow_unicode=True,
+            )
+            for name, value in settings.items()
+        )
+
+    own = _own_settings(profile)
+    usual = Profile().model_dump(mode="json") | {
+        "mode": "observe",
+        "fail_mode": "closed",
+        "budget": {"per": "day", "cost_usd": 20},
+    }
+    hints = lines({name: value for name, value in usual.items() if name not in own})
+    return lines(own) + "".join(f"# {line}\n" for line in hints.splitlines())
+
+
+def parse_profile(text: str) -> Profile:
+    return YamlFile(text.encode(errors="replace"), Path("line")).validate(Profile)
+
+
+def plan_profile(draft: Draft, name: str, text: str) -> list[Outcome]:
+    """Only the settings that differ are rewritten, so the rest keep their comments."""
+    profile, data_dir = parse_profile(text), draft.data_dir
+    if profile.rule_packs:
+        rules_for(profile, RuleBook.built_in(data_dir.cache), data_dir)
+    old, new = _own_settings(config_in(draft).acp.profiles.get(name, Profile())), _own_settings(profile)
+    changes = {("acp", "profiles", name, key): new.get(key) for key in old | new if old.get(key) != new.get(key)}
+    acp = set_values(draft, changes if old or new else {("acp", "profiles", name): {}}).acp  # type: ignore[arg-type]
+    outcome = Outcome("changed", f"Changed profile '{name}'.")
+    for lock in (lock for lock in locks_in(draft) if lock.profile == name and not lock.managed):
+        try:
+            admit(acp, lock.client, lock.agent, lock.profile, lock.mode)
+        except BindingRefused as refusal:
+            outcome.details.append(f"This stops {lock.pair}: {refusal}.")
+    return [outcome]
+
+
+def plan_exception(draft: Draft, event: Event) -> list[Outcome]:
+    """Excepts the event's rules for what it matched, in its profile, and nothing wider."""
+    if not (event.kind == "evaluation" and event.rule_ids and event.evidence):
+        raise DefenseClawError("only an event in which a rule matched something can become an exception")
+    match = "*".join(map(glob.escape, _NOT_LITERAL.split(event.evidence)))
+    if len(match.replace("*", "")) < 4:
+        raise DefenseClawError("too little of what matched is on record to make a narrow exception; edit the profile")
+    existing = _own_settings(profile_named(config_in(draft).acp, event.profile)).get("exceptions", [])
+    known = {(exception["rule"], exception.get("match")) for exception in existing}
+    added = [
+        {"rule": rule, "match": match, "reason": "false alarm"} for rule in event.rule_ids if (rule, match) not in known
+    ]
+    set_values(draft, {("acp", "profiles", event.profile, "exceptions"): existing + added})
+    summary = f"Profile '{event.profile}' now lets `{match}` pass {', '.join(event.rule_ids)}."
+    return [Outcome("changed", summary, event.client, event.agent)]

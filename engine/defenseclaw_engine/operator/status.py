@@ -1,0 +1,154 @@
+"""The health of every binding."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from defenseclaw_engine.base import transaction
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.config.load import load_config
+from defenseclaw_engine.config.models import Config, Profile
+from defenseclaw_engine.config.resolve import BindingRefused, admit, require_pinned
+from defenseclaw_engine.launch import daemon
+from defenseclaw_engine.launch.drift import Drift, find_drift, port_drift
+from defenseclaw_engine.launch.lock import ContractLock, read_lock
+from defenseclaw_engine.launch.pins import Pinner
+from defenseclaw_engine.managed.inquiry import inquire
+from defenseclaw_engine.operator.coverage import Coverage, coverage_of
+from defenseclaw_engine.operator.locks import pair_of
+
+
+@dataclass
+class BindingStatus:
+    client: str
+    agent: str
+    lock: ContractLock | None = None
+    profile: str = ""
+    profile_source: str = ""
+    mode: str = ""
+    drifts: list[Drift] = field(default_factory=list)
+    coverage: Coverage = field(default_factory=Coverage)
+
+    @property
+    def pair(self) -> str:
+        return f"{self.client}/{self.agent}"
+
+    @property
+    def problems(self) -> list[str]:
+        return [str(drift) for drift in self.drifts if not drift.tolerated]
+
+    @property
+    def healthy(self) -> bool:
+        return not self.problems
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{drift.problem}; the profile records this and goes on" for drift in self.drifts if drift.tolerated]
+        for name, pin in [("guard", self.lock.guard_pin), ("agent", self.lock.agent_pin)] if self.lock else []:
+            if pin.editable:
+                notes.append(f"the {name} is an editable install, so its code is pinned by path only")
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        names = "client", "agent", "healthy", "problems", "profile", "profile_source", "mode", "notes"
+        report = {name: getattr(self, name) for name in names} | {"drift": [asdict(drift) for drift in self.drifts]}
+        if lock := self.lock:
+            report["managed"] = lock.managed
+            report["coverage"] = asdict(self.coverage)
+            report |= {"config_path": lock.config_path, "entries": [entry.pointer[-1] for entry in lock.entries]}
+            for name, pin in ("agent_pin", lock.agent_pin), ("guard_pin", lock.guard_pin):
+                report[name] = {"path": pin.path, "sha256": pin.sha256, "editable": bool(pin.editable)}
+        return report
+
+
+@dataclass
+class Status:
+    gateway: daemon.GatewayState | None
+    config_error: str
+    bindings: list[BindingStatus]
+
+    @property
+    def is_managed(self) -> bool:
+        return bool(self.bindings) and all(binding.lock and binding.lock.managed for binding in self.bindings)
+
+    @property
+    def headlines(self) -> list[str]:
+        if self.is_managed:
+            return ["Your administrator runs the gateway, and keeps its policy and events."]
+        if self.gateway:
+            return [daemon.describe(self.gateway), *self.gateway.problems]
+        return [f"{daemon.describe(None)} A guard starts it when needed.", *filter(None, [self.config_error])]
+
+    def select(self, client: str | None, agent: str | None) -> list[BindingStatus]:
+        chosen = [b for b in self.bindings if client in (None, b.client) and agent in (None, b.agent)]
+        if (client or agent) and not chosen:
+            raise DefenseClawError(f"{client or '*'}/{agent or '*'} is not set up; run `defenseclaw acp setup`")
+        return chosen
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "gateway": daemon.report(self.gateway),
+            "config_error": self.config_error or None,
+            "bindings": {binding.pair: binding.to_json() for binding in self.bindings},
+        }
+
+
+def read_status(data_dir: DataDir, pinner: Pinner | None = None) -> Status:
+    transaction.recover(data_dir)
+    try:
+        config, error = load_config(data_dir), ""
+    except DefenseClawError as broken:
+        config, error = None, str(broken)
+    pinner = pinner or Pinner(data_dir)
+    bindings = [_binding_status(data_dir, path, config, error, pinner) for path in data_dir.contract_locks()]
+    return Status(daemon.state(data_dir), error, bindings)
+
+
+def _binding_status(
+    data_dir: DataDir, path: Path, config: Config | None, config_error: str, pinner: Pinner
+) -> BindingStatus:
+    status = BindingStatus(*pair_of(path))
+    try:
+        status.lock = lock = read_lock(path)
+    except DefenseClawError as error:
+        fix = f"defenseclaw acp setup --client {status.client} --agent {status.agent}"
+        status.drifts.append(Drift("lock", str(error), fix))
+        return status
+    status.profile, status.mode = lock.profile, lock.mode
+    profile = config.acp.profiles.get(lock.profile) if config else None
+    if lock.managed:
+        profile = _central_policy(status, lock)
+    elif config is None:
+        status.drifts.append(Drift("policy", config_error))
+    else:
+        status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
+    named = {drift.problem for drift in status.drifts}
+    status.drifts += [drift for drift in find_drift(lock, pinner) if drift.problem not in named]
+    status.coverage = coverage_of(data_dir, lock, profile)
+    if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
+        status.drifts.append(Drift("policy", f"the profile requires a sandbox, and there is {status.coverage.sandbox}"))
+    return status
+
+
+def _policy_drift(status: BindingStatus, lock: ContractLock, config: Config) -> list[Drift]:
+    status.profile, status.profile_source = config.acp.assigned_profile(lock.client, lock.agent)
+    status.mode = config.acp.assigned_mode(lock.client, lock.agent)
+    try:
+        admit(config.acp, lock.client, lock.agent, lock.profile, lock.mode)
+    except BindingRefused as refusal:
+        return [Drift("policy", str(refusal), "", f"{lock.profile}, {lock.mode}", f"{status.profile}, {status.mode}")]
+    return []
+
+
+def _central_policy(status: BindingStatus, lock: ContractLock) -> Profile | None:
+    """As much of the profile as a managed user is told."""
+    status.profile_source = "managed"
+    try:
+        terms = inquire(lock.gateway, Path(lock.token_file), lock.client, lock.agent, lock.profile)
+        status.mode = terms.mode
+        require_pinned("mode", lock.mode, terms.mode, lock.pair)
+    except DefenseClawError as error:
+        status.drifts.append(Drift("policy", str(error)))
+        return None
+    return Profile(sandbox=terms.sandbox, denied_paths=terms.denied_paths)

@@ -1,1 +1,0 @@
-"""All that the guard shares with the gateway. Light to import."""

@@ -1,0 +1,1 @@
+"""The pipes, the agent's process and the link to the gateway."""

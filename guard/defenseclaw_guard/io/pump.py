@@ -1,0 +1,162 @@
+"""Moves bytes between the pipes, the gateway and the session, and decides when the guard is done."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from defenseclaw_engine.channel.messages import Answer, GuardSettings, Reply
+from defenseclaw_engine.model.vocabulary import Direction
+from defenseclaw_guard.io.agent_process import AgentProcess, describe_exit
+from defenseclaw_guard.io.gateway_link import GatewayLink
+from defenseclaw_guard.io.pipes import Sink, Source
+from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.relay import Relay
+
+# Past this much waiting for verdicts, the sender is made to wait too.
+_MAX_QUEUED_BYTES = 1 << 16
+_TICK_SECONDS = 0.25
+_GRACE_SECONDS = 1.5
+
+
+class Pump:
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._loop = asyncio.get_running_loop()
+        self._sinks = {way: Sink(self._flush) for way in (TO_AGENT, TO_EDITOR)}
+        self._sources = {
+            way: Source(partial(self._receive, way), partial(self._end, way)) for way in (TO_AGENT, TO_EDITOR)
+        }
+        self._ways = [
+            (relay.out.frames[way], self._sinks[way], self._sources[way], relay.conversation.lanes[way])
+            for way in (TO_AGENT, TO_EDITOR)
+        ]
+        self._agent: AgentProcess | None = None
+        self._agent_status: int | None = None
+        self._tick: asyncio.TimerHandle | None = None
+        # Set on any change, once the end is near.
+        self._changed = asyncio.Event()
+        self._ending = self._stopped = False
+        self.link: GatewayLink | None = None
+
+    def on_reply(self, reply: Reply) -> None:
+        if isinstance(reply, Answer):
+            self._relay.out.deliver(reply)
+        elif isinstance(reply, GuardSettings):
+            self._relay.conversation.settings = reply
+        else:
+            self.stop(reply.reason)
+        self._flush()
+
+    def stop(self, reason: str) -> None:
+        self._relay.stop(reason)
+        self._stopped = self._ending = True
+        self._changed.set()
+
+    async def run(self, agent: AgentProcess | None) -> int:
+        """Relay until either side is gone. Returns the guard's exit status."""
+        self._agent = agent
+        await self._sinks[TO_EDITOR].open(sys.stdout.buffer)
+        if agent:
+            await self._sinks[TO_AGENT].open(agent.stdin)
+            await self._sources[TO_EDITOR].open(agent.stdout)
+            threading.Thread(target=self._await_exit, args=(agent,), daemon=True).start()
+        await self._sources[TO_AGENT].open(sys.stdin.buffer)
+        try:
+            await self._wind_down()
+        finally:
+            if agent:
+                agent.kill()
+        self._flush()
+        self._sinks[TO_EDITOR].close()
+        await self._sinks[TO_EDITOR].closed.wait()
+        return 1 if self._stopped else 0
+
+    async def _wind_down(self) -> None:
+        relay, lanes = self._relay, self._relay.conversation.lanes
+        editor, output = self._sources[TO_AGENT], self._sources[TO_EDITOR]
+        await self._until(lambda: self._ending)
+
+        if self._agent and not self._stopped:
+            if editor.ended:
+                await self._until(lambda: lanes[TO_AGENT].is_idle, _GRACE_SECONDS)
+            self._sinks[TO_AGENT].close()
+            await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS)
+            self._agent.terminate()
+            await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS / 3)
+            # A child that the agent left behind would keep its stdout open.
+            self._agent.kill()
+            await self._until(lambda: output.ended and self._agent_status is not None, _GRACE_SECONDS)
+            await self._until(lambda: lanes[TO_EDITOR].is_idle, _GRACE_SECONDS if editor.ended else None)
+            if editor.ended:
+                return
+            unheard = not relay.heard_from_editor
+            if unheard or self._agent_status or relay.conversation.open_requests[TO_AGENT]:
+                self.stop(describe_exit(self._agent_status or 0))
+            if not unheard:
+                return
+        if self._agent:
+            self._agent.kill()
+        self._flush()
+        # The reason can only reach the user as the answer to a request.
+        await self._until(lambda: relay.stop_delivered or editor.ended)
+
+    async def _until(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
+        """Time does not run out while the agent's output is held up by the editor or the gateway."""
+        while not condition():
+            was_held_up = self._sources[TO_EDITOR].is_paused
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while not condition():
+                        self._changed.clear()
+                        await self._changed.wait()
+            if not (was_held_up or self._sources[TO_EDITOR].is_paused):
+                return
+
+    def _await_exit(self, agent: AgentProcess) -> None:
+        status = agent.wait()
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._agent_exited, status)
+
+    def _agent_exited(self, status: int) -> None:
+        self._agent_status, self._ending = status, True
+        self._flush()
+
+    def _receive(self, direction: Direction, data: bytes) -> None:
+        self._relay.receive(direction, data)
+        self._flush()
+
+    def _end(self, direction: Direction) -> None:
+        self._relay.end_of_input(direction)
+        self._ending = True
+        self._flush()
+
+    def _on_tick(self) -> None:
+        self._tick = None
+        self._relay.tick()
+        self._flush()
+
+    def _flush(self) -> None:
+        out = self._relay.out
+        for frames, sink, source, lane in self._ways:
+            if frames:
+                sink.write(frames)
+                frames.clear()
+            source.set_paused(sink.full or lane.queued_bytes > _MAX_QUEUED_BYTES)
+        while out.questions and self.link:
+            self.link.ask(out.questions.pop(0))
+        if out.is_urgent and self.link:
+            out.is_urgent = False
+            self.link.hurry()
+        if out.stderr:
+            with suppress(OSError):
+                sys.stderr.buffer.writelines(out.stderr)
+                sys.stderr.buffer.flush()
+            out.stderr.clear()
+        if out.wants_tick:
+            out.wants_tick = False
+            self._tick = self._tick or self._loop.call_later(_TICK_SECONDS, self._on_tick)
+        if self._ending:
+            self._changed.set()
