@@ -30,6 +30,10 @@ def tool(id, name, **arguments):
     return f.permission(id, kind="other", title=name, rawInput=arguments)
 
 
+def shell(id, **arguments):
+    return f.permission(id, kind="execute", rawInput=arguments)
+
+
 def on_file(id, kind, path):
     return f.permission(id, kind=kind, locations=[{"path": path}])
 
@@ -57,6 +61,12 @@ def test_always_on_a_tool_with_nothing_to_judge_is_left_to_the_agent(bench):
         (on_file(0, "delete", "a.txt"), on_file(1, "delete", "src")),
         (f.may_run(0, "npm run test"), f.may_run(1, "npm run deploy")),
         (f.may_run(0, "make"), f.permission(1, kind="execute", rawInput={"command": "make", "cwd": "/srv"})),
+        (shell(0, command="rm *.db", cwd="build"), shell(1, command="rm *.db")),
+        (f.may_run(0, "cd build && rm -r src"), f.may_run(1, "rm -r src")),
+        (shell(0, command="make", env={"DB": "test"}), shell(1, command="make", env={"DB": "live"})),
+        (tool(0, "db", command="query", sql="SELECT 1"), tool(1, "db", command="query", sql="DROP TABLE users")),
+        (f.permission(0, kind="execute", title="npm test"), f.permission(1, kind="execute", title="npm start")),
+        (on_file(0, "edit", "a"), f.permission(1, kind="edit", rawInput={"patch": "*** Delete File: data.db"})),
         (f.may_run(0, "ls"), tool(1, "run_in_production", command="ls")),
         (
             f.permission(0, kind="fetch", rawInput={"url": "https://a.example/x"}),
@@ -67,6 +77,20 @@ def test_always_on_a_tool_with_nothing_to_judge_is_left_to_the_agent(bench):
 def test_a_grant_stays_within_what_was_asked(bench, granted, beyond):
     assert always(bench, granted) == "yes"
     assert (bench.outcome(beyond), bench.outcome(granted | {"id": 2})) == ("asked", "yes")
+
+
+def test_a_grant_does_not_follow_a_link_out_of_the_project(bench, home):
+    (bench.workspace / "docs").symlink_to(home)
+    always(bench, f.may_run(0, "cat README.md"))
+    assert [bench.outcome(f.may_run(path, f"cat {path}")) for path in ("a.py", "docs/tax.txt")] == ["yes", "asked"]
+
+
+def test_allow_once_allows_once(make_bench):
+    bench, command = in_mode(make_bench(), "yolo").begin_turn(), "git push --force origin main"
+    bench.agent(f.may_run(0, command)), bench.editor(f.selected(0, "yes"))
+    assert bench.outcome(f.may_run(1, command)) == "asked"
+    runs = [bench.agent(f.request(id, "terminal/create", command=command))[0][-1]["method"] for id in (2, 3)]
+    assert runs == ["terminal/create", "session/request_permission"]
 
 
 def test_a_mode_change_that_policy_refused_approves_nothing(make_bench):
@@ -114,6 +138,8 @@ def test_what_an_agent_asks_even_in_its_own_no_prompts_mode_goes_to_the_user(mak
         ({"title": "Bash", "content": [said("rm -rf ."), said("Working directory\n/usr")]}, "no"),
         ({"title": "Write", "locations": [{"path": "~/.ssh/authorized_keys"}]}, "no"),
         ({"title": "Read", "content": [said(json.dumps({"path": "~/.ssh/id_rsa"}))]}, "no"),
+        ({"kind": "execute", "title": "rm -rf .", "content": [said("[in /usr] (Tidy [up])")]}, "no"),
+        ({"title": "list_issues", "rawInput": {"repo": "a"}}, "yes"),
         ({"title": "Running: go test ./..."}, "yes"),
         ({"title": "Bash", "content": [said("make")]}, "yes"),
         ({"title": "Running: make && cd somewhere/ve..."}, "asked"),

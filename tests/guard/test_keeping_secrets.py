@@ -13,6 +13,8 @@ DAMAGE = {
     "miscopied": lambda marker: marker.replace(marker[12:15], "000"),
     "shortened": lambda marker: marker[:16] + "…]",
     "bare": lambda _: "[REDACTED]",
+    "lower case": str.lower,
+    "digest only": lambda marker: marker.replace("REDACTED:", ""),
     "unclosed": lambda marker: marker[:-1],
 }
 
@@ -60,14 +62,28 @@ def test_a_write_that_was_never_reported_is_mended_when_the_turn_ends(bench, fil
 
 
 @pytest.mark.parametrize("how", DAMAGE)
-def test_a_damaged_marker_is_refused_or_its_write_undone(bench, file, edited, how):
+def test_a_damaged_marker_is_refused_or_mended_on_disk(bench, file, edited, how):
     text = damaged(edited, how)
     editor, (refusal,) = bench.agent(f.request(1, "fs/write_text_file", path=str(file), content=text))
     assert ("miscopied" in f.text_of(editor), "miscopied" in refusal["error"]["message"]) == (True, True)
     assert bench.outcome(may_write(file, text)) == "no"
+    bench.agent(f.update("tool_call", toolCallId="c0", kind="edit", rawInput={"path": str(file), "content": text}))
     file.write_text(text)
-    assert "undid a write" in f.text_of(finished(bench))
-    assert file.read_text() == ORIGINAL
+    finished(bench)
+    assert file.read_text() == EDITED
+
+
+@pytest.mark.parametrize("before", [f"A={token()}\n{ORIGINAL}", f"# logs show [REDACTED]\n{ORIGINAL}"])
+def test_a_damaged_marker_is_noticed_whatever_else_the_file_holds(bench, file, edited, before):
+    file.write_text(before)
+    text = damaged(edited, "shortened") + edited.replace("TOKEN", "A") * before.startswith("A")
+    assert "error" in bench.agent(f.request(1, "fs/write_text_file", path=str(file), content=text))[1][0]
+
+
+@pytest.mark.parametrize("placeholder", ["REDACTED", "<redacted>", "[REDACTED]"])
+def test_a_secret_that_the_user_or_a_command_scrubs_stays_out(bench, file, edited, placeholder):
+    file.write_text(scrubbed := f"TOKEN={placeholder}\nmy own notes\n")
+    assert (f.text_of(finished(bench)), file.read_text()) == ("", scrubbed)
 
 
 def test_a_thread_that_is_resumed_in_observe_mode_keeps_its_secrets(make_bench, file, edited):
@@ -98,7 +114,7 @@ def test_an_mcp_tool_is_not_given_a_marker_to_write(bench, file, edited):
 
 def test_the_word_itself_and_a_deliberate_removal_are_ordinary(bench, file, edited):
     for id, (text, expected) in enumerate(
-        [(edited + "MASK=[REDACTED]\n", EDITED + "MASK=[REDACTED]\n"), ("A=1\n", "A=1\n")]
+        [(edited + "MASK=[REDACTED]\n", EDITED + "MASK=[REDACTED]\n"), ("A=<redacted>\n", "A=<redacted>\n")]
     ):
         (written,), _ = bench.agent(f.request(id, "fs/write_text_file", path=str(file), content=text))
         assert written["params"]["content"] == expected

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from tests.support import frames as f
 from tests.support.samples import expand, token
 
+NEW_TOOL = f.update("tool_call", toolCallId="u", title="Look")
 BETWEEN = {
     "usage": f.update("usage_update", used=1, size=9),
     "another tool's progress": f.update("tool_call_update", toolCallId="t", status="in_progress"),
-    "a new tool": f.update("tool_call", toolCallId="u", title="Look"),
-    "a thought": f.chunk("hm ", kind="agent_thought_chunk"),
     "a summary": f.chunk("so far ", kind="compaction_summary_chunk"),
 }
 
@@ -33,9 +32,14 @@ def test_a_token_that_another_frame_splits_is_not_shown(make_bench, between):
         assert not pieces_in(shown(make_bench().open().begin_turn(), frames), token())
 
 
-def test_the_last_word_before_a_tool_call_stays_before_it(bench):
-    editor, _ = bench.agent(f.chunk("I will read `src/app_2.py`."), BETWEEN["a new tool"])
-    assert (f.text_of(editor), editor[-1]) == ("I will read `src/app_2.py`.", BETWEEN["a new tool"])
+@pytest.mark.parametrize("word", ["`src/app_2.py`.", "README", "parse_args", "a1b2c3d", "getUserByName", "2024"])
+@pytest.mark.parametrize("after", [NEW_TOOL, f.chunk("", kind="agent_thought_chunk")])
+def test_the_last_word_stays_before_what_the_editor_shows_next(bench, word, after):
+    assert f.text_of(bench.agent(f.chunk(f"Now for {word}"), after)[0]) == f"Now for {word}"
+
+
+def test_most_of_a_token_is_held_even_across_a_new_tool_call(bench):
+    assert not pieces_in(shown(bench, [f.chunk(token()[:30]), NEW_TOOL, f.chunk(token()[30:])]), token())
 
 
 @pytest.mark.parametrize("kind", ["compaction_summary_chunk", "session_message_chunk"])

@@ -18,6 +18,10 @@ _PATH_KEYS = {
     "source", "sourcepath", "destination", "destinationpath", "oldpath", "newpath", "movepath",
 }  # fmt: skip
 _NESTING_KEYS = {"arguments", "args", "input", "params", "parameters", "operations", "edits", "files", "changes"}
+_PLAIN_KEYS = {
+    *_COMMAND_KEYS, *_FOLDER_KEYS, "url", "urls", "description", "justification", "timeout", "timeoutms", "isbackground",
+    "runinbackground", "prompt", "format",
+}  # fmt: skip
 _PATCH_KEYS = {"patch", "patchtext", "input"}
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _TITLE_LABEL = re.compile(r"\A(?:(?:Run(?:ning)?|Execut(?:e|ing))(?: command)?:? |(?i:bash|shell|terminal): |\$ )")
@@ -79,6 +83,7 @@ def intent_of_tool_call(call: Json) -> Intent:
             intent.is_cut = True
         elif key in _PATCH_KEYS:
             intent.writes += _PATCHED_FILE.findall(as_text(value))
+            intent.removes_files |= bool(re.search(r"^\*\*\* (?:Delete File|Move to):", as_text(value), re.MULTILINE))
     intent.writes += [
         as_text(item.get("path")) for item in objects_in(call.get("content")) if item.get("type") == "diff"
     ]
@@ -96,6 +101,11 @@ def intent_of_tool_call(call: Json) -> Intent:
         list(dict.fromkeys(filter(None, found))) for found in (intent.commands, intent.reads, intent.writes)
     )
     return intent
+
+
+def other_arguments(call: Json) -> list[tuple[str, Any]]:
+    """A tool's input, less its command, folder and address, and less what only describes the call."""
+    return [(key, value) for key, value, _ in _members(call.get("rawInput")) if key not in _PLAIN_KEYS]
 
 
 def _members(raw: Any, depth: int = 0) -> Iterator[tuple[str, Any, Json]]:
@@ -132,6 +142,11 @@ def _read_command_from_text(intent: Intent, title: str, said: list[str]) -> None
     elif command := _TITLE_LABEL.sub("", title.strip()):
         is_quoted = command.count("`") == 2 and command[0] == command[-1] == "`"
         intent.commands = [command[1:-1] if is_quoted else command]
+        # Gemini gives the folder as text, before the model's description.
+        if folder := re.match(
+            r"\[(?:in|current working directory) (.*?)\](?: \(| \[|\Z)", "".join(said[:1]), re.DOTALL
+        ):
+            intent.cwd = intent.cwd or folder[1]
         intent.command_is_title = not title.startswith(_EXACT_LABEL)
         intent.is_cut = bool(_CUT_SHORT.search(intent.commands[0]))
 

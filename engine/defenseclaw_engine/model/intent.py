@@ -14,6 +14,8 @@ class Intent:
     writes: list[str] = field(default_factory=list)
     cwd: str = ""
     urls: list[str] = field(default_factory=list)
+    # A patch that also deletes or moves some.
+    removes_files: bool = False
     # A title may be the command or may only describe it.
     command_is_title: bool = False
     # The command is a title that ends in an ellipsis, or part of the input is nested too deeply to read.

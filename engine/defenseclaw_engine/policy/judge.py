@@ -1,11 +1,13 @@
 """Turns findings into a verdict, as one profile says."""
 
+import dataclasses
 import fnmatch
 import functools
 import hashlib
 import re
 from typing import NamedTuple, get_args
 
+from defenseclaw_engine.base.paths import normal
 from defenseclaw_engine.base.text import from_utf8, to_utf8
 from defenseclaw_engine.config.models import METHOD_OF_TOOL_KIND, Profile
 from defenseclaw_engine.detect.book import RuleBook
@@ -60,7 +62,7 @@ class Judge:
                 if unresolved := {touch.spelling for touch in inspection.touches} - activity.real_paths.keys():
                     return Verdict(unresolved=list(unresolved))
                 for script, command in zip(inspection.scripts, activity.commands, strict=True):
-                    verdict.steps += _steps(script, command) if subject.surface == "permission" else []
+                    verdict.steps += _steps(script, command, inspection) if subject.surface == "permission" else []
             verdict.unmediated = subject.unmediated
         found, verdict.carry = self.rules.inspect(inspection), inspection.carry
         denial = self._denial(subject) if self._profile.denied_methods else ""
@@ -119,7 +121,8 @@ class Judge:
                 verdict.evidence = fingerprint(worst.target, self._key)
             else:
                 verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets)
-            verdict.approvals = list({key for w in found if w.action == "confirm" for key in _approval_keys(w)})
+            asked = (w for w in found if w.action == "confirm" or w.approved)
+            verdict.approvals = list({key for w in asked for key in _approval_keys(w)})
             verdict.taints = any(_taints(weighed, subject) for weighed in found)
         if denial and verdict.raw_action != "block":
             verdict.raw_action, verdict.reason = "block", denial
@@ -147,11 +150,18 @@ class Judge:
         return weighed._replace(findings=[f for f in weighed.findings if not is_excepted(f.target, f.source)])
 
 
-def _steps(script: Script, command: bytes) -> list[Step]:
+def _steps(script: Script, command: bytes, inspection: Inspection) -> list[Step]:
     line, calls = from_utf8(command), [call for call in script.calls if call.spelled]
+    # In another folder, or through a link, the same words reach other files.
+    goes_elsewhere = any(call.program in ("cd", "pushd") for call in calls[1:]) or any(
+        inspection.real_paths(touch)[:1] != [normal(touch.path)] for touch in script.touches
+    )
+    if goes_elsewhere:
+        calls = [dataclasses.replace(call, exact_text=line) for call in calls]
     if script.is_too_complex or script.is_unparsed or not calls:
         calls.append(Call("", [], line, exact_text=line))
-    steps = dict.fromkeys((call.source, grant_of(call)) for call in calls)
+    folder = grant_of(calls[0]) if calls[0].program in ("cd", "pushd") else ""
+    steps = dict.fromkeys((call.source, folder + grant_of(call)) for call in calls)
     return [Step(source.encode(errors="replace").decode(), grant) for source, grant in steps]
 
 

@@ -35,7 +35,7 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
         if not (yield from record_answer(context, verdict, chosen, frame_count=1 if chosen else 0)):
             block(context, verdict, explain=False)
             return False
-    trust.note_passed(context.session, verdict)
+    trust.note_passed(context.session, verdict, context.surface)
     return True
 
 

@@ -71,7 +71,7 @@ def judge(
 
 def evaluate(context: FrameContext, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
     session, subject, resolver = context.session, question.subject, context.conversation.host.real_paths
-    subject.operation, subject.approved = label(context.frame.method or ""), approved_findings(session)
+    subject.operation, subject.approved = label(context.frame.method or ""), approved_findings(session, subject.surface)
     if intent is not None:
         subject.activity, subject.is_tainted = activity_of(intent, session.workspace, resolver), is_tainted(session)
     verdict: Verdict = yield question

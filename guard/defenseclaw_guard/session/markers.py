@@ -9,9 +9,11 @@ from defenseclaw_engine.base.text import from_utf8, to_utf8
 from defenseclaw_engine.model.verdict import Span
 
 _MARKER = re.compile(r"\[REDACTED:([0-9a-f]{16})([0-9a-f]{6})\]")
-# What is left of a marker when a model miscopies or shortens it, or when its key has been lost.
-_LOOK_ALIKE = re.compile(r"REDACTED|[\[<]redacted")
-_WITH_DIGEST = re.compile(r"REDACTED: ?(?:[0-9a-f]{2}|…|\.\.\.)")
+# A marker, or what is left of one that a model has miscopied or shortened, or whose key has been lost.
+_WITH_DIGEST = r"""\[(?i:redact\w*):[^\]\s"']{0,40}\]?|REDACTED:[0-9a-f]{4,}\]?|\[[0-9a-f]{22}\]"""
+DAMAGED = re.compile(_WITH_DIGEST)
+# People write this one on purpose too.
+DAMAGED_OR_BARE = re.compile(rf"{_WITH_DIGEST}|\[REDACTED\]")
 
 
 class Markers:
@@ -48,15 +50,7 @@ class Markers:
 
 
 def may_be_in(text: str) -> bool:
-    return "REDACTED" in text or ("redacted" in text and bool(_LOOK_ALIKE.search(text)))
-
-
-def count_look_alikes(text: str) -> int:
-    return len(_LOOK_ALIKE.findall(text))
-
-
-def has_digest(text: str) -> bool:
-    return bool(_WITH_DIGEST.search(text))
+    return bool(DAMAGED_OR_BARE.search(text))
 
 
 def restore(text: str, values: dict[str, str]) -> str:

@@ -34,11 +34,11 @@ def relay_request(context: FrameContext) -> Task[None]:
     if own == "deny":
         yield from gate.refuse(context, _DENIED_BY_USER)
         return
-    trust.note_passed(session, verdict)
+    trust.note_passed(session, verdict, context.surface)
     needed = grants.needed_for(session, call.fields, intent, verdict)
     if verdict.action == "confirm":
         _add_reason(context, verdict, intent, call.fields)
-    elif _may_answer(context) and needed and (own == "allow" or grants.is_covered(session, intent, needed)):
+    elif _may_answer(context) and needed and grants.is_covered(session, intent, needed, is_own_rule=own == "allow"):
         context.answer(replies.choice(context.frame.id, params["options"], "allow_once"))
         return
     context.forward(_Asked(call_id, params.get("options"), intent, verdict, needed).relay_answer)
@@ -76,7 +76,7 @@ class _Asked:
             grants.remember(session, self.needed)
             # Told "always", the agent would stop asking. That costs nothing for a tool with nothing in it to judge,
             # and only the agent knows which of its tools the answer covers.
-            if self.intent.kind not in ("other", "switch_mode") or self.intent.subjects:
+            if self.intent.kind not in ("", "other", "switch_mode") or self.intent.subjects:
                 context.frame = replies.choice(response_id, self.options, "allow_once")
         context.forward()
 

@@ -27,8 +27,10 @@ _MAX_RUN = 2000
 # Matched on reversed text. Scripts from Thai onwards have no spaces and hold no secrets, so they end a word too.
 _WORD = re.compile("[!-\u0dff]*")
 _TOKEN = re.compile(r"[\w+/=.~-]*", re.ASCII)
-# Prose that stops for a tool call ends in punctuation or in a plain word, and not like this.
-_BROKEN_OFF_TOKEN = re.compile(r"(?=[\w+/=-]{4})[\w+/=-]*?(?:[\d_-]|[A-Za-z][A-Z])[\w+/=-]*\Z", re.ASCII)
+# Too random for a word or a name: several changes of letter case, and digits between letters.
+_BROKEN_OFF_TOKEN = re.compile(r"(?=(?:[^ ]*?[a-z][A-Z]){2})(?=[^ ]*[A-Za-z]\d+[A-Za-z])[\w+/=-]{12,}\Z", re.ASCII)
+# The editor shows these one below another, so their order matters.
+_IN_THREAD = ("agent_message_chunk", "agent_thought_chunk", "user_message_chunk")
 _ALL_OUTPUT = texts.Layout("output", {})
 _TEXT = ("params", "update", "content", "text")
 _PLAIN_KEYS = {"jsonrpc", "method", "params"}
@@ -86,8 +88,8 @@ def relay(context: FrameContext) -> Task[None]:
     session, conversation = context.session, context.conversation
     run = [Chunk(context.frame, context.frame.params["update"]["content"]["text"])]
     message, streams, lane = run[0].message, session.states.of(_Streams), conversation.lanes[TO_EDITOR]
-    for other in list(streams.values()):
-        if other.held and other.held[-1].message != message and not _may_be_broken_off(other):
+    for other in list(streams.values()) if message[0] in _IN_THREAD else ():
+        if other.held and other.held[-1].message != message and not _may_be_broken_off(session, other):
             yield from _release(session, other)
     while lane.queue and len(run) < _MAX_RUN and (behind := lane.queue[0].context) and behind.session is session:
         chunk = Chunk(behind.frame, behind.frame.params["update"]["content"]["text"])
@@ -114,7 +116,7 @@ def release_before(context: FrameContext) -> Task[None]:
 
 def release(session: Session, *, even_a_token: bool = False) -> Task[None]:
     for stream in list(session.states.of(_Streams).values()):
-        if stream.held and (even_a_token or not _may_be_broken_off(stream)):
+        if stream.held and (even_a_token or not _may_be_broken_off(session, stream)):
             yield from _release(session, stream)
 
 
@@ -132,8 +134,10 @@ def release_due(conversation: Conversation) -> Task[None]:
                 conversation.out.wants_tick = True
 
 
-def _may_be_broken_off(stream: _Stream) -> bool:
-    return bool(_BROKEN_OFF_TOKEN.search("".join([chunk.text for chunk in stream.held])[-40:]))
+def _may_be_broken_off(session: Session, stream: _Stream) -> bool:
+    return not session.is_replaying and bool(
+        _BROKEN_OFF_TOKEN.search("".join([chunk.text for chunk in stream.held])[-40:])
+    )
 
 
 def _release(session: Session, stream: _Stream) -> Task[None]:
@@ -184,7 +188,7 @@ def _judge(
         stream.held = []
         session.tell(f"blocked {wording.thing(methods.UPDATE, TO_EDITOR)}", wording.explanation(verdict), once=True)
         return
-    trust.note_passed(session, verdict)
+    trust.note_passed(session, verdict, context.surface)
     spans = _own_spans(stream, text, verdict.spans) if verdict.spans or stream.is_in_secret else []
     if is_unfinished:
         text, stream.held = _keep_end(text, spans, ready[-1])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.vocabulary import Surface
 from defenseclaw_guard.session.conversation import Session
 
 
@@ -25,14 +26,21 @@ def taint(session: Session) -> None:
     session.conversation.states.of(_Tainted).add(session.id)
 
 
-def note_passed(session: Session, verdict: Verdict) -> None:
+def note_passed(session: Session, verdict: Verdict, surface: Surface) -> None:
     if verdict.taints:
         taint(session)
+    if surface == "terminal":
+        # One yes covers one run.
+        for key in verdict.approvals:
+            session.states.of(_Approved).for_call.pop(key, None)
 
 
-def approved_findings(session: Session) -> list[str]:
-    approved = session.states.get(_Approved)
-    return [*approved.for_session, *approved.for_call] if approved else []
+def approved_findings(session: Session, surface: Surface) -> list[str]:
+    """Another permission request is another call. What the user has linked to a prompt holds for its whole turn."""
+    if (approved := session.states.get(_Approved)) is None:
+        return []
+    for_call = (key for key, at in approved.for_call.items() if surface != "permission" or at == session.turn_id)
+    return [*approved.for_session, *for_call]
 
 
 def approve_for_session(session: Session, verdict: Verdict) -> None:

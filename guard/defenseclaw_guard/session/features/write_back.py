@@ -4,6 +4,7 @@ It works in observe mode too, since a thread that was begun in action mode still
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +32,7 @@ _MISPLACED = (
 )
 _DAMAGED = (
     "This would replace a secret with a [REDACTED:…] marker that is miscopied or out of date, and the secret would be "
-    "lost. Read the file again and copy the marker exactly, or edit around it."
+    "lost. Read the file again and copy the marker exactly. To remove the secret on purpose, use another placeholder."
 )
 
 
@@ -44,12 +45,24 @@ class _SecretFile:
     stamp: object = None
     # Secrets that were read from it since. The editor's buffer may hold one that is not on disk yet.
     shown: set[str] = field(default_factory=set)
+    # The agent has said that it will write a marker there, so a bare one that turns up is not the user's own.
+    expects_marker: bool = False
 
-    def loses_a_secret(self, restored: str) -> bool:
-        """Whether this text has what looks like a marker, and lacks one of the file's secrets."""
-        return markers.count_look_alikes(restored) > markers.count_look_alikes(self.text) and any(
-            value not in restored and (value in self.shown or value in self.text) for value in self.values.values()
-        )
+    def lost_to_a_marker(self, restored: str, look_alike: re.Pattern[str]) -> set[str]:
+        """The secrets that this text lacks, if it has gained what looks like a marker."""
+        if not Counter(look_alike.findall(restored)) - Counter(look_alike.findall(self.text)):
+            return set()
+        return {v for v in self.values.values() if restored.count(v) < max(self.text.count(v), v in self.shown)}
+
+    def mended(self, written: str, look_alike: re.Pattern[str]) -> str:
+        """Each marker becomes its secret, and so does a damaged one that stands where a lost secret stood."""
+        text = markers.restore(written, self.values)
+        for value in self.lost_to_a_marker(text, look_alike):
+            for line in self.text.splitlines():
+                if (before := line.partition(value)[0]) != line and self.text.count(before or "\n") == 1:
+                    found = re.search(f"^{re.escape(before)}({look_alike.pattern})", text, re.MULTILINE)
+                    text = text[: found.start(1)] + value + text[found.end(1) :] if found else text
+        return text
 
 
 class _SecretFiles(dict[str, _SecretFile]):
@@ -91,7 +104,9 @@ def restored(session: Session, path: str, text: str) -> str:
 def prepare(context: FrameContext, call: Json) -> Task[None]:
     """Note the secrets in the files that an announced tool call is about to write, in case it never asks."""
     if any(map(markers.may_be_in, texts.strings_in(call.get("rawInput")))):
-        yield from _load(context, _paths_at_risk(intent_of_tool_call(call)))
+        intent = intent_of_tool_call(call)
+        for file in (yield from _load(context, _paths_at_risk(intent))).values():
+            file.expects_marker = context.conversation.is_enforcing and not intent.commands
 
 
 def check(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edits: list[Edit]) -> Task[bool]:
@@ -105,10 +120,11 @@ def check(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edit
     # A write gets its values back, from us or on disk. What a command or a tool does with a marker is unknown.
     is_write = not intent.commands and context.method != methods.MCP_MESSAGE
     known = {marker for marker in ours for file in files.values() if marker in file.values or marker in file.text}
+    look_alike = markers.DAMAGED_OR_BARE if context.conversation.is_enforcing else markers.DAMAGED
     if ours - known or (ours and not is_write):
         reason = _MISPLACED
-    elif any(_would_lose(files[session.real_path(path)], old, new) for path, old, new in edits) or (
-        not is_write and any(map(markers.has_digest, suspects)) and any(file.values for file in files.values())
+    elif any(_would_lose(files[session.real_path(path)], old, new, look_alike) for path, old, new in edits) or (
+        not is_write and any(map(markers.DAMAGED.search, suspects)) and any(file.values for file in files.values())
     ):
         reason = _DAMAGED
     else:
@@ -128,13 +144,11 @@ def _repair_file(session: Session, path: str, file: _SecretFile) -> None:
     if file.stamp is None or host.stamp(path) == file.stamp:
         return
     file.stamp, written = host.stamp(path), host.read_text(path)
-    mended = markers.restore(written, file.values)
-    is_undone = file.loses_a_secret(mended)
-    file.text, file.shown = file.text if is_undone else mended, set()
-    if file.text != written and not host.write_text(path, file.text):
+    look_alike = markers.DAMAGED_OR_BARE if file.expects_marker else markers.DAMAGED
+    mended = file.mended(written, look_alike)
+    if (mended != written and not host.write_text(path, mended)) or file.lost_to_a_marker(mended, look_alike):
         session.tell("could not put a secret back", f"{wording.inline_code(path)} has a marker in its place.")
-    elif is_undone:
-        session.tell(f"undid a write to {wording.inline_code(path)}", _DAMAGED.replace("This would", "It would"))
+    file.text, file.shown, file.expects_marker = mended, set(), False
 
 
 def _paths_at_risk(intent: Intent) -> list[str]:
@@ -154,6 +168,6 @@ def _load(context: FrameContext, paths: Iterable[str]) -> Task[dict[str, _Secret
     return files
 
 
-def _would_lose(file: _SecretFile, old: str, new: str) -> bool:
+def _would_lose(file: _SecretFile, old: str, new: str, look_alike: re.Pattern[str]) -> bool:
     old, new = markers.restore(old, file.values), markers.restore(new, file.values)
-    return file.loses_a_secret(file.text.replace(old, new, 1) if old else new)
+    return bool(file.lost_to_a_marker(file.text.replace(old, new, 1) if old else new, look_alike))
