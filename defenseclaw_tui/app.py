@@ -6,12 +6,13 @@ import importlib
 import threading
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import work
 from textual.app import App
 from textual.await_complete import AwaitComplete
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
+from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.message import Message
 
 from defenseclaw_engine.base.data_dir import DataDir
@@ -19,10 +20,11 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.watching import changes
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader
-from defenseclaw_tui.commands import COMMANDS, PAGES, Command, Palette
-from defenseclaw_tui.pacing import Paced
+from defenseclaw_tui.commands import COMMANDS, PAGES, Command
 from defenseclaw_tui.screens.page import Page
+from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.themes import DARK, LIGHT
+from defenseclaw_tui.throttle import Throttled
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot
@@ -35,20 +37,35 @@ class EventsCommitted(Message):
     pass
 
 
-def _load_page(name: str) -> Page:
+def _load_page(name: str, state: ConsoleState) -> Page:
     """Each page is imported when it is first shown."""
-    page: Page = getattr(importlib.import_module(f"defenseclaw_tui.screens.{name}"), f"{name.title()}Page")()
+    page: Page = getattr(importlib.import_module(f"defenseclaw_tui.screens.{name}"), f"{name.title()}Page")(state)
     return page
+
+
+class Palette(Provider):
+    @property
+    def _console(self) -> "Console":
+        return cast("Console", self.app)
+
+    async def discover(self) -> Hits:
+        for command in self._console.commands:
+            yield DiscoveryHit(command.title, partial(self._console.run_command, command))
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for command in self._console.commands:
+            if score := matcher.match(command.title):
+                yield Hit(score, matcher.highlight(command.title), partial(self._console.run_command, command))
 
 
 class Console(App[None]):
     TITLE = "DefenseClaw"
     CSS_PATH = "console.tcss"
     COMMANDS: ClassVar = {Palette, *App.COMMANDS}
-    MODES: ClassVar = {name: partial(_load_page, name) for name in PAGES}
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *(Binding(str(number), f"page('{name}')", show=False) for number, name in enumerate(PAGES, 1)),
         Binding("m,f10", "menu", "Menu"),
         Binding("question_mark", "help", "Help"),
@@ -60,20 +77,19 @@ class Console(App[None]):
         self, data_dir: DataDir, *, first_page: str = "overview", read_only: bool = False, is_demo: bool = False
     ) -> None:
         super().__init__()
-        self.data_dir, self.reader = data_dir, EventReader(data_dir.events)
-        self.read_only, self.is_demo = read_only, is_demo
-        self.snapshot: Snapshot | None = None
-        self.snapshot_error = ""
-        self.look_again = Paced(self, self._take_snapshot, 0.05)
+        reload = Throttled(self, self._take_snapshot, 0.05)
+        self.state = ConsoleState(data_dir, EventReader(data_dir.events), read_only, is_demo, reload, self.open_page)
+        for name in PAGES:
+            self.add_mode(name, partial(_load_page, name, self.state))
         self._first_page, self._leaving, self._stop_watching = first_page, threading.Event(), asyncio.Event()
-        self._has_looked = asyncio.Event()
+        self._has_snapshot = asyncio.Event()
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = DARK.name
 
     @property
     def commands(self) -> list[Command]:
-        return [command for command in COMMANDS if not (command.writes and self.read_only)]
+        return [command for command in COMMANDS if not (command.writes and self.state.read_only)]
 
     @property
     def page(self) -> Page | None:
@@ -84,7 +100,7 @@ class Console(App[None]):
         self._watch_store()
         # After the first paint, since loading the engine competes with drawing.
         self.set_timer(0.1, self._watch_files)
-        self.set_interval(_RECHECK_SECONDS, self.look_again)
+        self.set_interval(_RECHECK_SECONDS, self.state.reload)
         self.set_interval(_RECHECK_SECONDS, self.on_events_committed)
 
     def on_unmount(self) -> None:
@@ -100,7 +116,7 @@ class Console(App[None]):
         screen.dismiss = lambda result=None: dismiss(result) if self.screen is screen else AwaitComplete()
         return super().push_screen(screen, *args, **kwargs)
 
-    async def go(self, name: str) -> Any:
+    async def open_page(self, name: str) -> Any:
         """Show a page, and return it once it has its data."""
         # A later key of the same burst may have opened a dialog, which must not be left behind on a hidden page.
         while len(self.screen_stack) > 1:
@@ -110,7 +126,7 @@ class Console(App[None]):
         page = self.screen_stack[0]
         assert isinstance(page, Page)
         await mounted
-        await self._has_looked.wait()
+        await self._has_snapshot.wait()
         await page.shown.wait()
         return page
 
@@ -118,15 +134,15 @@ class Console(App[None]):
         self.switch_mode(name)
 
     @work
-    async def carry_out(self, command: Command) -> None:
-        page = await self.go(command.page)
+    async def run_command(self, command: Command) -> None:
+        page = await self.open_page(command.page)
         if command.action:
             await page.run_action(command.action)
 
     def action_menu(self) -> None:
         from defenseclaw_tui.screens.menus import Menu
 
-        self.push_screen(Menu(self.commands), lambda chosen: chosen and self.carry_out(chosen))
+        self.push_screen(Menu(self.commands), lambda chosen: chosen and self.run_command(chosen))
 
     def action_help(self) -> None:
         from defenseclaw_tui.screens.menus import help_for
@@ -138,15 +154,15 @@ class Console(App[None]):
         def take() -> "Snapshot":
             from defenseclaw_engine.operator.snapshot import take_snapshot
 
-            return take_snapshot(self.data_dir)
+            return take_snapshot(self.state.data_dir)
 
         try:
-            self.snapshot, self.snapshot_error = await asyncio.to_thread(take), ""
+            self.state.snapshot, self.state.snapshot_error = await asyncio.to_thread(take), ""
         except (DefenseClawError, OSError) as error:
-            self.snapshot_error = str(error)
+            self.state.snapshot_error = str(error)
         if self.page:
             self.page.catch_up()
-        self._has_looked.set()
+        self._has_snapshot.set()
 
     @work
     async def _watch_files(self) -> None:
@@ -157,16 +173,16 @@ class Console(App[None]):
         gc.freeze()
 
         with suppress(OSError, UnicodeError):
-            async for _ in changes(lambda: files_behind(self.data_dir, self.snapshot), self._stop_watching):
-                self.look_again()
+            async for _ in changes(lambda: files_behind(self.state.data_dir, self.state.snapshot), self._stop_watching):
+                self.state.reload()
 
     @work(thread=True)
     def _watch_store(self) -> None:
         seen = None
         with suppress(OSError, UnicodeError):
-            for _ in commits(self.reader, self._leaving):
+            for _ in commits(self.state.reader, self._leaving):
                 try:
-                    stored = self.reader.id_range()
+                    stored = self.state.reader.id_range()
                 except DefenseClawError:
                     stored = None
                 if stored != seen:

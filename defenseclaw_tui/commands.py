@@ -1,12 +1,6 @@
 """Every action has a name here. The menu and the palette list these, and `--read-only` drops those that write."""
 
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast
-
-from textual.command import DiscoveryHit, Hit, Hits, Provider
-
-if TYPE_CHECKING:
-    from defenseclaw_tui.app import Console
+from typing import NamedTuple
 
 PAGES = {
     "overview": "Overview",
@@ -32,8 +26,8 @@ class Command(NamedTuple):
 COMMANDS = [
     Command("enrollment", "enroll", "Enroll managed enterprise ACP", "e", "Enroll", writes=True),
     Command("enrollment", "verify", "Verify an enrollment", "v", "Verify"),
-    Command("enrollment", "rotate", "Rotate a credential", "r", "Rotate", writes=True),
-    Command("enrollment", "revoke", "Revoke a credential", "d", "Revoke", writes=True),
+    Command("enrollment", "end('rotate')", "Rotate a credential", "r", "Rotate", writes=True),
+    Command("enrollment", "end('revoke')", "Revoke a credential", "d", "Revoke", writes=True),
     Command("enrollment", "complete", "Complete my own enrollment", "c", "Complete mine", writes=True),
     Command("overview", "toggle_gateway", "Start or stop the gateway", "s", "Start/stop gateway", writes=True),
     Command("overview", "next_range", "Change the chart's time range", "t", "Time range"),
@@ -58,30 +52,18 @@ COMMANDS = [
     Command("events", "verify_chain", "Verify the event chain", "v"),
     Command("policy", "edit", "Edit a profile", "e", "Edit", writes=True),
     Command("policy", "new", "Create a profile", "n", "New", writes=True),
-    Command("policy", "profiles", "Browse profiles", "p"),
-    Command("policy", "rules", "Browse rules", "r", "Rules"),
-    Command("policy", "search", "Search rules", "slash"),
-    Command("policy", "catalog", "Browse the agent catalog", "c", "Catalog"),
-    Command("policy", "trial", "Try a command or text against a profile", "t", "Try"),
+    Command("policy", "go_to('profiles')", "Browse profiles", "p"),
+    Command("policy", "go_to('rules')", "Browse rules", "r", "Rules"),
+    Command("policy", "go_to('search')", "Search rules", "slash"),
+    Command("policy", "go_to('catalog')", "Browse the agent catalog", "c", "Catalog"),
+    Command("policy", "go_to('trial')", "Try a command or text against a profile", "t", "Try"),
     *(Command(page, "", f"Go to {title}", str(number)) for number, (page, title) in enumerate(PAGES.items(), 1)),
 ]
 
 
+def commands_of(page: str) -> list[Command]:
+    return [command for command in COMMANDS if command.page == page and command.action]
+
+
 def key_label(key: str) -> str:
     return {"slash": "/", "question_mark": "?"}.get(key, key)
-
-
-class Palette(Provider):
-    @property
-    def _console(self) -> "Console":
-        return cast("Console", self.app)
-
-    async def discover(self) -> Hits:
-        for command in self._console.commands:
-            yield DiscoveryHit(command.title, partial(self._console.carry_out, command))
-
-    async def search(self, query: str) -> Hits:
-        matcher = self.matcher(query)
-        for command in self._console.commands:
-            if score := matcher.match(command.title):
-                yield Hit(score, matcher.highlight(command.title), partial(self._console.carry_out, command))

@@ -20,7 +20,7 @@ from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inventory import Selector
 from defenseclaw_engine.operator.port import free_port
 from defenseclaw_tui.app import Console
-from defenseclaw_tui.demo.stage import Stage
+from defenseclaw_tui.demo.home import DemoHome
 
 RENDERER = shutil.which("rsvg-convert") or "rsvg-convert"
 SHOTS = {
@@ -60,22 +60,22 @@ async def shoot(pilot: Pilot[None], keys: str, target: Path) -> None:
     subprocess.run([RENDERER, "-o", target], input=svg.encode(), check=True)
 
 
-async def tour(stage: Stage, args: argparse.Namespace) -> None:
+async def tour(demo: DemoHome, args: argparse.Namespace) -> None:
     size = tuple(map(int, args.size.split("x")))
-    async with Console(stage.data_dir, is_demo=True).run_test(size=size) as pilot:
+    async with Console(demo.data_dir, is_demo=True).run_test(size=size) as pilot:
         pilot.app.theme = args.theme
         for name, keys in SHOTS.items():
             await shoot(pilot, keys, args.out / f"{name}.png")
-        with (stage.home / "bin/gemini").open("a") as agent:
+        with (demo.home / "bin/gemini").open("a") as agent:
             agent.write("# updated\n")
         await shoot(pilot, "escape 3", args.out / "bindings.png")
     if os.geteuid() == 0:
-        machine = DataDir(stage.home / "machine")
+        machine = DataDir(demo.home / "machine")
         machine.create()
         machine.config.write_text(MANAGED.format(port=free_port()))
         daemon.start(machine)
         for agent_id in "kiro", "gemini":
-            enrollment.enroll(machine, Selector(0, 0, str(stage.home), "zed", agent_id, "team"))
+            enrollment.enroll(machine, Selector(0, 0, str(demo.home), "zed", agent_id, "team"))
         async with Console(machine).run_test(size=size) as pilot:
             pilot.app.theme = args.theme
             await shoot(pilot, "6", args.out / "enrollment.png")
@@ -90,10 +90,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parent)
     parser.add_argument("--seconds", type=float, default=110, help="how long the demo runs first")
     args = parser.parse_args()
-    with Stage() as stage:
-        stage.play_in_background()
+    with DemoHome() as demo:
+        demo.play_in_background()
         time.sleep(args.seconds)
-        asyncio.run(tour(stage, args))
+        asyncio.run(tour(demo, args))
 
 
 if __name__ == "__main__":

@@ -9,15 +9,14 @@ import click
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.editors import CUSTOM
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_gateway.click_kit import print_json, say
 from defenseclaw_tui.cli.acp_reports import agent_option, catalog, client_option, detect, status, verify
-from defenseclaw_tui.cli.changes import carry_out, change_options, yes_option
+from defenseclaw_tui.cli.changes import change_options, run_plan, yes_option
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.base.transaction import Draft
     from defenseclaw_engine.launch.lock import ContractLock
-    from defenseclaw_engine.operator.apply import Outcome
 
 profile_option = click.option("--profile", help="The policy profile. A new name creates it.")
 activate_option = click.option("--activate", is_flag=True, help="Action mode: block, ask and redact.")
@@ -47,6 +46,8 @@ def acp() -> None:
 )
 @change_options
 def setup(
+    client: str,
+    agent: str,
     activate: bool,
     observe: bool,
     managed: bool,
@@ -66,24 +67,21 @@ def setup(
         raise click.UsageError("choose --activate or --observe, not both")
     if managed != bool(token_file) or (runtime_data_dir and not managed):
         raise click.UsageError("--managed goes with --token-file and --runtime-data-dir, as enrollment printed them")
-    if print_entry and (dry_run or given["client"] == CUSTOM):
+    if print_entry and (dry_run or client == CUSTOM):
         raise click.UsageError("--print-entry goes with neither --dry-run nor --client custom")
     if managed:
         from defenseclaw_engine.managed.enrollment import require_supported_system
 
         require_supported_system()
     mode: Mode | None = "action" if activate else "observe" if observe else None
+    binding = BindingId(client, agent)
     request = SetupRequest(
-        mode=mode, token_file=token_file and token_file.absolute(), edits_settings=not print_entry, **given
+        binding, mode=mode, token_file=token_file and token_file.absolute(), edits_settings=not print_entry, **given
     )
     data_dir = DataDir(runtime_data_dir) if runtime_data_dir else DataDir.default()
-
-    def plan(draft: "Draft") -> "list[Outcome]":
-        return [plan_setup(draft, request)]
-
-    for outcome in (
-        apply(data_dir, plan) if print_entry else carry_out(plan, dry_run=dry_run, as_json=as_json, data_dir=data_dir)
-    ):
+    plan = partial(plan_setup, requests=[request])
+    done = apply(data_dir, plan) if print_entry else run_plan(plan, dry_run, as_json, data_dir=data_dir)
+    for outcome in done:
         if outcome.lock and print_entry:
             print_json(as_settings(outcome.lock))
         elif outcome.lock and not as_json:
@@ -106,13 +104,13 @@ def _say_what_is_next(lock: "ContractLock") -> None:
 @activate_option
 @yes_option
 @change_options
-def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, **how: bool) -> None:
+def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Take over unguarded entries in place, keeping their names, arguments and environment."""
     from defenseclaw_engine.operator.adopt import plan_adopt
 
     mode: Mode | None = "action" if activate else None
     plan = partial(plan_adopt, chosen=lambda found: client in (None, found.client), profile=profile, mode=mode)
-    carry_out(plan, ask=not yes, nothing="Nothing to adopt.", dry_run=how["dry_run"], as_json=how["as_json"])
+    run_plan(plan, dry_run, as_json, ask=not yes, nothing="Nothing to adopt.")
 
 
 @acp.command()
@@ -125,9 +123,7 @@ def refresh(yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Show what has drifted, and pin it again. With --guard-binary, move all bindings to that guard."""
     from defenseclaw_engine.operator.refresh import plan_refresh
 
-    carry_out(
-        partial(plan_refresh, **given), ask=not yes, nothing="Nothing has drifted.", dry_run=dry_run, as_json=as_json
-    )
+    run_plan(partial(plan_refresh, **given), dry_run, as_json, ask=not yes, nothing="Nothing has drifted.")
 
 
 @acp.command()
@@ -141,8 +137,8 @@ def remove(client: str | None, agent: str | None, everything: bool, dry_run: boo
 
     if bool(client or agent) if everything else not (client and agent):
         raise click.UsageError("give --client and --agent, or --all")
-    plan = partial(plan_remove, pair=(client, agent) if client and agent else None)
-    carry_out(plan, nothing="There are no bindings.", dry_run=dry_run, as_json=as_json)
+    plan = partial(plan_remove, binding=BindingId(client, agent) if client and agent else None)
+    run_plan(plan, dry_run, as_json, nothing="There are no bindings.")
 
 
 @click.group("setup", commands={"acp": adopt})

@@ -8,7 +8,7 @@ import click
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.text import inert
-from defenseclaw_engine.editors import CUSTOM, EDITORS
+from defenseclaw_engine.editors import CLIENTS, EDITORS
 from defenseclaw_gateway.click_kit import json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 def _complete_agent(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
     from defenseclaw_engine.agents.catalog import load_catalog
 
-    return [name for name, agent in load_catalog().agents.items() if agent.kind == "native" and name.startswith(typed)]
+    return [name for name in load_catalog().native_ids if name.startswith(typed)]
 
 
-client_option = partial(click.option, "--client", type=click.Choice([*EDITORS, CUSTOM]), help="The editor.")
+client_option = partial(click.option, "--client", type=click.Choice(CLIENTS), help="The editor.")
 agent_option = partial(click.option, "--agent", shell_complete=_complete_agent, help="An id from `acp catalog`.")
 
 
@@ -32,9 +32,9 @@ agent_option = partial(click.option, "--agent", shell_complete=_complete_agent, 
 def detect(check: bool, as_json: bool) -> None:
     """Classify every agent entry in every editor."""
     from defenseclaw_engine.config.load import load_config
-    from defenseclaw_engine.operator import discover as detection
+    from defenseclaw_engine.operator import discover
 
-    reports = detection.detect()
+    reports = discover.detect()
     acknowledged = load_config(DataDir.default()).acp.acknowledged if check or not as_json else ()
     exposed = [found for report in reports for found in report.found if found.is_exposed(acknowledged)]
     if as_json:
@@ -89,7 +89,7 @@ def _print_status(found: "Status") -> None:
     for binding in found.bindings:
         health = click.style("✓ healthy", fg="green") if binding.healthy else click.style("✗ stopped", fg="red")
         policy = inert(f"{binding.mode} mode, profile '{binding.profile}' ({binding.profile_source or 'pinned'})")
-        click.echo(f"{click.style(inert(binding.pair), bold=True)}  {health}  {policy if binding.lock else ''}")
+        click.echo(f"{click.style(inert(str(binding.id)), bold=True)}  {health}  {policy if binding.lock else ''}")
         for line in [*binding.problems, *(f"{name}: {text}" for name, text in binding.coverage.rows), *binding.notes]:
             say(f"  {line}")
 
@@ -110,9 +110,9 @@ def verify(client: str | None, agent: str | None, as_json: bool) -> None:
     else:
         for binding in found.bindings:
             if binding.healthy:
-                say(f"{binding.pair} is healthy.")
+                say(f"{binding.id} is healthy.")
             for problem in binding.problems:
-                where = "" if binding.pair in problem else f"{binding.pair}: "
+                where = "" if str(binding.id) in problem else f"{binding.id}: "
                 say(f"ACP binding verification failed: {where}{problem}", err=True)
         if not found.bindings:
             say(found.config_error or "There are no bindings to verify.", err=True)

@@ -21,8 +21,8 @@ def change_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return json_option(click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")(command))
 
 
-def carry_out(
-    plan: "Plan", *, dry_run: bool, as_json: bool, ask: bool = False, nothing: str = "", data_dir: DataDir | None = None
+def run_plan(
+    plan: "Plan", dry_run: bool, as_json: bool, *, ask: bool = False, nothing: str = "", data_dir: DataDir | None = None
 ) -> "list[Outcome]":
     """Returns what was really done. Exits 1 if there was work and all of it had to be skipped."""
     from defenseclaw_engine.base import transaction
@@ -37,15 +37,8 @@ def carry_out(
         outcomes = apply(data_dir, plan)
     done = [outcome for outcome in outcomes if outcome.action != SKIPPED]
     if as_json:
-        results = [outcome.to_json() for outcome in outcomes]
-        print_json(
-            {
-                "ok": bool(done or not outcomes),
-                "dry_run": dry_run,
-                "results": results,
-                **({"diff": diff} if dry_run else {}),
-            }
-        )
+        report = {"ok": bool(done or not outcomes), "dry_run": dry_run, "results": [o.to_json() for o in outcomes]}
+        print_json(report | ({"diff": diff} if dry_run else {}))
     else:
         for outcome in outcomes:
             say("\n  ".join([outcome.summary, *outcome.details]), err=outcome.action == SKIPPED)
@@ -62,7 +55,7 @@ def carry_out(
 def _confirm(outcomes: "list[Outcome]", diff: str) -> None:
     for outcome in outcomes:
         for detail in outcome.details:
-            say(f"{outcome.client}/{outcome.agent}: {detail}", err=True)
+            say(f"{outcome.binding}: {detail}", err=True)
     _print_diff(diff, err=True)
     try:
         click.confirm("Make these changes?", abort=True, err=True)

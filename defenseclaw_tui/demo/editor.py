@@ -7,7 +7,7 @@ from defenseclaw_tui.demo.peer import Json, Peer
 from defenseclaw_tui.demo.scenes import FILES
 
 
-class Editor:
+class ScriptedEditor:
     def __init__(self, argv: list[str], project: Path) -> None:
         self._project = project
         self._guard = subprocess.Popen(

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from typing import ClassVar
 
 from textual import on
-from textual.binding import BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
@@ -14,16 +12,22 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.filter import quoted
 from defenseclaw_engine.events.schema import StoreError
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_engine.operator.refresh import plan_refresh
 from defenseclaw_engine.operator.remove import plan_remove
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_engine.operator.status import BindingStatus
-from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import counted, fit, homely, mark_of, marked, plain
+from defenseclaw_tui.widgets.tones import abbreviate_home, counted, fit, mark_of, marked, plain
+
+
+def _cells(binding: BindingStatus) -> Cells:
+    health = marked("healthy", "good") if binding.healthy else marked("stopped", "bad")
+    return [plain(binding.id, "strong"), health, binding.mode, binding.profile]
 
 
 def _facts_of(binding: BindingStatus) -> Iterable[Fact]:
@@ -51,7 +55,8 @@ def _preview_facts(preview: queries.Preview) -> list[Fact]:
     effect = f"blocked {blocked}, asked about {asked} and redacted {redacted}"
     headline = f"Of {counted(preview.observed, 'observed event')}, it would have {effect}."
     examples = {
-        (describe.outcome(s.event), homely(describe.summary(s.event))): mark_of(s.event)[1] for s in preview.examples
+        (describe.outcome(s.event), abbreviate_home(describe.summary(s.event))): mark_of(s.event)[1]
+        for s in preview.examples
     }
     return [
         plain(headline, "strong"),
@@ -66,7 +71,6 @@ class BindingsPage(Page):
         "A binding is one agent in one editor, behind the guard. "
         "It stops when the agent, the guard or its entry changes, until you pin it again."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
 
     def body(self) -> Iterable[Widget]:
         self._rows = Rows[BindingStatus]("BINDING", "STATE", "MODE", "PROFILE", title="Bindings", classes="panel brief")
@@ -74,25 +78,14 @@ class BindingsPage(Page):
         yield Container(self._rows, self._facts, classes="split")
 
     def show(self, snapshot: Snapshot) -> None:
-        rows: list[tuple[BindingStatus, Cells]] = [
-            (
-                b,
-                [
-                    plain(b.pair, "strong"),
-                    marked("healthy", "good") if b.healthy else marked("stopped", "bad"),
-                    b.mode,
-                    b.profile,
-                ],
-            )
-            for b in snapshot.status.bindings
-        ]
-        self._rows.show(rows, empty="No bindings yet. Press 2 to find or set up an agent.")
+        empty = "No bindings yet. Press 2 to find or set up an agent."
+        self._rows.show(snapshot.status.bindings, _cells, empty=empty)
         self._describe()
 
     @on(Rows.OptionHighlighted)
     def _describe(self) -> None:
         binding = self._rows.current
-        self._facts.border_title = plain(binding.pair if binding else "")
+        self._facts.border_title = plain(binding.id if binding else "")
         self._facts.show(_facts_of(binding) if binding else [])
 
     @property
@@ -101,50 +94,43 @@ class BindingsPage(Page):
             raise DefenseClawError("there is no binding yet; press 2 to find or set up an agent")
         return self._rows.current
 
-    def action_select(self, pair: str) -> None:
-        for binding in (binding for binding in self._rows.items if binding.pair == pair):
+    def action_select(self, name: str) -> None:
+        for binding in (binding for binding in self._rows.items if str(binding.id) == name):
             self._rows.go_to(binding)
 
-    def action_promote(self, pair: str) -> None:
-        self.action_select(pair)
+    def action_promote(self, name: str) -> None:
+        self.action_select(name)
         self.action_activate()
 
     @flow
     async def action_activate(self) -> None:
         binding, intro = self._binding, []
         with suppress(StoreError):
-            preview = partial(queries.promotion_preview, self.console.reader, binding.client, binding.agent, 40)
-            intro = _preview_facts(await self.slowly("Reading what was observed", preview))
-        await self._set_mode(binding, "action", "Activate", intro)
+            preview = partial(queries.promotion_preview, self.state.reader, *binding.id, 40)
+            intro = _preview_facts(await self.in_thread("Reading what was observed", preview))
+        await self._set_mode(binding.id, "action", "Activate", intro)
 
     @flow
     async def action_observe(self) -> None:
-        await self._set_mode(
-            self._binding, "observe", "Observe", [marked("Nothing will be blocked or redacted.", "warn"), plain("")]
-        )
+        warning = marked("Nothing will be blocked or redacted.", "warn")
+        await self._set_mode(self._binding.id, "observe", "Observe", [warning, plain("")])
 
-    async def _set_mode(self, binding: BindingStatus, mode: Mode, verb: str, intro: list[Fact]) -> None:
-        request = SetupRequest(binding.client, binding.agent, mode=mode)
+    async def _set_mode(self, binding: BindingId, mode: Mode, verb: str, intro: list[Fact]) -> None:
+        plan = partial(plan_setup, requests=[SetupRequest(binding, mode=mode)])
         restart = plain("Its open threads will stop, and need to be started again.", "quiet")
-        await self.change(
-            f"Put {binding.pair} in {mode} mode?", verb, lambda draft: [plan_setup(draft, request)], [*intro, restart]
-        )
+        await self.change(f"Put {binding} in {mode} mode?", verb, plan, [*intro, restart])
 
     @flow
     async def action_repin(self) -> None:
-        binding = self._binding
-        await self.change(
-            f"Pin {binding.pair} again?", "Pin again", partial(plan_refresh, client=binding.client, agent=binding.agent)
-        )
+        binding = self._binding.id
+        await self.change(f"Pin {binding} again?", "Pin again", lambda draft: plan_refresh(draft, *binding))
 
     @flow
     async def action_remove(self) -> None:
-        binding = self._binding
-        await self.change(
-            f"Remove {binding.pair}?", "Remove", partial(plan_remove, pair=(binding.client, binding.agent)), danger=True
-        )
+        binding = self._binding.id
+        await self.change(f"Remove {binding}?", "Remove", partial(plan_remove, binding=binding), danger=True)
 
     @flow
     async def action_events(self) -> None:
-        expression = f"binding:{quoted(self._binding.pair)}"
-        (await self.console.go("events")).apply_filter(expression)
+        expression = f"binding:{quoted(str(self._binding.id))}"
+        (await self.state.open_page("events")).apply_filter(expression)

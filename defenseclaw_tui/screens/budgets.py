@@ -9,8 +9,8 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.budget.prices import dollars
 from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing, read_spending
 from defenseclaw_engine.operator.snapshot import Snapshot
-from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.page import Page
+from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series, meter
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.tones import Tone, counted, marked, plain
@@ -32,17 +32,11 @@ def _gauge(gauge: Gauge, width: int) -> Fact:
 def _facts_of(standing: Standing, width: int) -> Iterable[Fact]:
     yield plain(standing.title, "strong")
     yield from (_gauge(gauge, width) for gauge in standing.gauges)
-    for pair, used in standing.by_binding.items():
-        held = f", {dollars(used.held_cost)} held" if used.held_cost else ""
-        yield (
-            pair,
-            f"{dollars(used.cost)}{held}, {counted(used.tokens, 'token')}, {counted(used.tool_calls, 'tool call')}",
-        )
-    yield (
-        "Estimated",
-        f"{dollars(standing.estimated_cost)}, where an agent gave no usage or its model has no known price"
-        * bool(standing.estimated_cost),
-    )
+    for binding, used in standing.by_binding.items():
+        cost = dollars(used.cost) + (f", {dollars(used.held_cost)} held" if used.held_cost else "")
+        yield binding, f"{cost}, {counted(used.tokens, 'token')}, {counted(used.tool_calls, 'tool call')}"
+    if estimated := standing.estimated_cost:
+        yield "Estimated", f"{dollars(estimated)}, where an agent gave no usage or its model has no known price"
     yield plain("")
 
 
@@ -54,9 +48,9 @@ class BudgetsPage(Page):
     )
 
     def body(self) -> Iterable[Widget]:
-        self._facts, self._chart = Facts(classes="panel standings"), Chart(classes="panel daily")
-        self._facts.border_title, self._chart.border_title = "Budgets", f"Spend, last {HISTORY_DAYS} days"
-        self._read = Paced(self, self._read_ledger, 1)
+        self._facts, self._chart = Facts(title="Budgets", classes="panel standings"), Chart(classes="panel daily")
+        self._chart.border_title = f"Spend, last {HISTORY_DAYS} days"
+        self._read = Throttled(self, self._read_ledger, 1)
         return self._facts, self._chart
 
     def show(self, snapshot: Snapshot) -> None:
@@ -67,7 +61,7 @@ class BudgetsPage(Page):
 
     async def _read_ledger(self) -> None:
         try:
-            spending = await asyncio.to_thread(read_spending, self.console.data_dir)
+            spending = await asyncio.to_thread(read_spending, self.state.data_dir)
         except DefenseClawError as error:
             self._facts.show([marked(str(error), "bad")])
             return

@@ -3,25 +3,24 @@
 import shlex
 from collections.abc import Iterable
 from functools import partial
-from typing import ClassVar
 
 from textual import on
-from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
 from defenseclaw_engine.agents.catalog import load_catalog
-from defenseclaw_engine.editors import CUSTOM, EDITORS
+from defenseclaw_engine.editors import CLIENTS, CUSTOM
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.adopt import plan_adopt
-from defenseclaw_engine.operator.discover import Found
+from defenseclaw_engine.operator.discover import FoundAgent
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.screens.forms import Field, Form
-from defenseclaw_tui.screens.page import Page, bindings_of, flow
-from defenseclaw_tui.widgets.facts import Facts
+from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import Tone, homely, marked, plain
+from defenseclaw_tui.widgets.tones import Tone, abbreviate_home, marked, plain
 
 _CLASSES: dict[str, tuple[str, Tone, str]] = {
     "adoptable": (
@@ -45,12 +44,19 @@ _CLASSES: dict[str, tuple[str, Tone, str]] = {
 }
 
 
-def _identity(found: Found) -> tuple[object, ...]:
+def _identity(found: FoundAgent) -> tuple[object, ...]:
     return found.path, found.entry.pointer if found.entry else found.key
 
 
-def _can_adopt(found: Found) -> bool:
-    return found.kind in ("adoptable", "client_registry")
+def _facts_of(found: FoundAgent) -> Iterable[Fact]:
+    yield plain(found.label, "strong", limit=200)
+    yield plain(_CLASSES[found.kind][2] + "\n", lines=True)
+    yield "Class", found.kind
+    yield "Agent", found.agent or ""
+    if found.entry:
+        yield "Launches", shlex.join(word[:400] for word in found.entry.argv[:50])
+        yield "Environment", ", ".join(found.entry.env)
+    yield "Settings", str(found.path)
 
 
 class DetectPage(Page):
@@ -59,71 +65,54 @@ class DetectPage(Page):
         "Every agent entry in your editors. Adopting one puts the guard in front of it, in observe mode; "
         "removing the binding undoes that."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
 
     def body(self) -> Iterable[Widget]:
-        self._rows, self._facts = Rows[Found](title="Entries"), Facts(classes="panel")
-        self._facts.border_title = "Entry"
+        self._rows, self._facts = Rows[FoundAgent](title="Entries"), Facts(title="Entry", classes="panel")
         self._marked: set[tuple[object, ...]] = set()
         yield Container(self._rows, self._facts, classes="split")
 
     def show(self, snapshot: Snapshot) -> None:
-        rows: list[tuple[Found | None, Cells]] = []
+        rows: list[tuple[FoundAgent | None, Cells]] = []
         for report in (report for report in snapshot.clients if report.is_present):
-            rows.append((None, [plain(report.editor.name, "strong") + plain(f"  {homely(str(report.path))}", "quiet")]))
+            rows.append(
+                (None, [plain(report.editor.name, "strong") + plain(f"  {abbreviate_home(str(report.path))}", "quiet")])
+            )
             if report.error:
                 rows.append((None, [marked(report.error, "bad")]))
             rows += [
                 (found, self._cells(found))
                 for found in sorted(report.found, key=lambda found: list(_CLASSES).index(found.kind))
             ]
-        self._rows.show(rows, empty="No editor's settings were found. Press s to set up an agent all the same.")
+        self._rows.show_rows(rows, empty="No editor's settings were found. Press s to set up an agent all the same.")
         self._describe()
 
-    def _cells(self, found: Found) -> list[Content]:
+    def _cells(self, found: FoundAgent) -> list[Content]:
         name, tone, _ = _CLASSES[found.kind]
-        box = (
-            ("[x]" if _identity(found) in self._marked else "[ ]")
-            if _can_adopt(found) and not self.console.read_only
-            else "   "
-        )
+        is_selectable = found.can_adopt and not self.state.read_only
+        box = "   " if not is_selectable else "[x]" if _identity(found) in self._marked else "[ ]"
         return [plain(box), marked(name, tone), plain(found.label, limit=200), plain(found.agent or "", "quiet")]
 
     @on(Rows.OptionHighlighted)
     def _describe(self) -> None:
-        if (found := self._rows.current) is None:
-            self._facts.show([])
-            return
-        entry = found.entry
-        self._facts.show(
-            [
-                plain(found.label, "strong", limit=200),
-                plain(_CLASSES[found.kind][2] + "\n", lines=True),
-                ("Class", found.kind),
-                ("Agent", found.agent or ""),
-                ("Launches", shlex.join(word[:400] for word in entry.argv[:50]) if entry else ""),
-                ("Environment", ", ".join(entry.env) if entry else ""),
-                ("Settings", str(found.path)),
-            ]
-        )
+        self._facts.show(_facts_of(self._rows.current) if self._rows.current else [])
 
     def action_mark(self) -> None:
-        if (found := self._rows.current) and _can_adopt(found):
+        if (found := self._rows.current) and found.can_adopt:
             self._marked ^= {_identity(found)}
             self.catch_up()
 
     def action_mark_all(self) -> None:
-        every = {_identity(found) for found in self._rows.items if _can_adopt(found)}
+        every = {_identity(found) for found in self._rows.items if found.can_adopt}
         self._marked = set() if self._marked >= every else every
         self.catch_up()
 
     @on(Rows.OptionSelected)
     async def _chosen(self) -> None:
-        if (found := self._rows.current) and (_can_adopt(found) or found.kind == "installable"):
-            await self.run_action("adopt" if _can_adopt(found) else "set_up")
+        if (found := self._rows.current) and (found.can_adopt or found.kind == "installable"):
+            await self.run_action("adopt" if found.can_adopt else "set_up")
 
     def action_adopt_client(self, client: str) -> None:
-        self._marked = {_identity(found) for found in self._rows.items if _can_adopt(found) and found.client == client}
+        self._marked = {_identity(found) for found in self._rows.items if found.can_adopt and found.client == client}
         self.catch_up()
         if self._marked:
             self.action_adopt()
@@ -132,31 +121,26 @@ class DetectPage(Page):
     async def action_adopt(self) -> None:
         """The selected entries; else the one under the cursor; else all that can be."""
         current = self._rows.current
-        candidates = [current] if current and _can_adopt(current) else self._rows.items
-        wanted = self._marked or {_identity(found) for found in candidates if _can_adopt(found)}
-        if await self.change(
-            "Adopt these entries?", "Adopt", partial(plan_adopt, chosen=lambda found: _identity(found) in wanted)
-        ):
+        candidates = [current] if current and current.can_adopt else self._rows.items
+        wanted = self._marked or {_identity(found) for found in candidates if found.can_adopt}
+        plan = partial(plan_adopt, chosen=lambda found: _identity(found) in wanted)
+        if await self.change("Adopt these entries?", "Adopt", plan):
             self._marked = set()
 
     @flow
     async def action_set_up(self) -> None:
         installed = [found for found in self._rows.items if found.kind == "installable"]
         first = self._rows.current if self._rows.current in installed else next(iter(installed), None)
-        agents = [name for name, agent in load_catalog().agents.items() if agent.kind == "native"]
         fields = [
-            Field("client", "Editor", first.client if first else "", [*EDITORS, CUSTOM]),
-            Field("agent", "Agent", first.key if first else "", agents),
+            Field("client", "Editor", first.client if first else "", CLIENTS),
+            Field("agent", "Agent", first.key if first else "", load_catalog().native_ids),
             Field("profile", "Profile", hint="the default, which observes", required=False),
             Field("agent_binary", "Executable", hint="found on PATH", required=False),
         ]
         if given := await self.app.push_screen_wait(Form("Set up an agent", fields)):
-            request = SetupRequest(
-                given["client"], given["agent"], given["profile"] or None, None, given["agent_binary"] or None
-            )
-            for outcome in await self.change(
-                "Set up this agent?", "Set up", lambda draft: [plan_setup(draft, request)]
-            ):
-                if outcome.lock and request.client == CUSTOM:
+            binding = BindingId(given["client"], given["agent"])
+            request = SetupRequest(binding, given["profile"] or None, agent_binary=given["agent_binary"] or None)
+            for outcome in await self.change("Set up this agent?", "Set up", partial(plan_setup, requests=[request])):
+                if outcome.lock and binding.client == CUSTOM:
                     command = shlex.join(outcome.lock.entries[0].argv)
                     await self.inform("Make this the agent's command in your editor", [plain(command)], copy=command)

@@ -1,17 +1,17 @@
 """Dialogs that tell and dialogs that ask. Esc always leaves without doing anything."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from textual import on
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button
 
 from defenseclaw_tui.widgets.facts import Fact, Facts
-from defenseclaw_tui.widgets.tones import Tone, homely, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import Tone, abbreviate_home, marked, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.apply import Outcome
@@ -21,38 +21,27 @@ _MAX_DIFF_LINES = 400
 
 
 class Dialog(ModalScreen[Answer | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
+    BINDINGS = [Binding("escape", "dismiss", "Close")]
+    LEAVE = "Cancel"
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, *content: Widget, button: Button | None) -> None:
         super().__init__()
-        self._title = title
+        leave = Button(f"{self.LEAVE} (esc)", action="screen.dismiss", compact=True)
+        self._frame = Vertical(*content, Horizontal(*filter(None, [button, leave]), classes="buttons"), classes="frame")
+        self._frame.border_title = plain(title, "strong", limit=70)
 
     def compose(self) -> Iterable[Widget]:
-        frame = Vertical(*self.content(), Horizontal(*self.buttons(), classes="buttons"), classes="frame")
-        frame.border_title = plain(self._title, "strong", limit=70)
-        yield frame
-
-    def content(self) -> Iterable[Widget]:
-        raise NotImplementedError
-
-    def buttons(self) -> Iterable[Button]:
-        yield Button("Close (esc)", action="screen.dismiss", compact=True)
+        yield self._frame
 
 
 class Notice(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,q", "dismiss"), Binding("c", "copy")]
+    BINDINGS = [Binding("enter,q", "dismiss"), Binding("c", "copy")]
+    LEAVE = "Close"
 
     def __init__(self, title: str, facts: Sequence[Fact], copy: str = "") -> None:
-        super().__init__(title)
-        self._facts, self._copy = facts, copy
-
-    def content(self) -> Iterable[Widget]:
-        yield Facts(self._facts)
-
-    def buttons(self) -> Iterable[Button]:
-        if self._copy:
-            yield Button("Copy (c)", "primary", action="screen.copy", compact=True)
-        yield from super().buttons()
+        button = Button("Copy (c)", "primary", action="screen.copy", compact=True) if copy else None
+        super().__init__(title, Facts(facts), button=button)
+        self._copy = copy
 
     def action_copy(self) -> None:
         if self._copy:
@@ -63,18 +52,11 @@ class Notice(Dialog[None]):
 class Review(Dialog[bool]):
     """Only `y` or the button goes ahead, so that a second Enter cannot."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
+    BINDINGS = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
 
     def __init__(self, title: str, facts: Sequence[Fact], verb: str, *, danger: bool = False) -> None:
-        super().__init__(title)
-        self._facts, self._verb, self._danger = facts, verb, danger
-
-    def content(self) -> Iterable[Widget]:
-        yield Facts(self._facts)
-
-    def buttons(self) -> Iterable[Button]:
-        yield Button(f"{self._verb} (y)", "error" if self._danger else "primary", id="yes", compact=True)
-        yield Button("Cancel (esc)", action="screen.dismiss", compact=True)
+        button = Button(f"{verb} (y)", "error" if danger else "primary", id="yes", compact=True)
+        super().__init__(title, Facts(facts), button=button)
 
     @on(Button.Pressed, "#yes")
     def _go_ahead(self) -> None:
@@ -85,14 +67,12 @@ def describe_change(outcomes: "Sequence[Outcome]", diff: str) -> list[Fact]:
     facts: list[Fact] = [plain("If you go ahead, the result will be:", "quiet")] if diff else []
     for outcome in outcomes:
         facts.append(marked(outcome.summary, "warn" if outcome.action == "skipped" else "good"))
-        for label, _, text in (detail.partition(": ") for detail in outcome.details):
-            facts.append(
-                (label, text)
-                if text and len(label) < 14 and label[0].isupper()
-                else plain(homely(f"  {label}{_}{text}"))
-            )
+        for detail in outcome.details:
+            label, _, text = detail.partition(": ")
+            is_labelled = text and len(label) < 14 and label[0].isupper()
+            facts.append((label, text) if is_labelled else plain(abbreviate_home(f"  {detail}")))
     tones: dict[str, Tone] = {"+": "good", "-": "bad"}
-    lines = [line for line in homely(diff).splitlines() if not line.startswith(("--- ", "@@"))]
+    lines = [line for line in abbreviate_home(diff).splitlines() if not line.startswith(("--- ", "@@"))]
     shown = [
         plain(line[4:], "strong")
         if line.startswith("+++ ")

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import on
-from textual.binding import BindingType
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -17,11 +16,11 @@ from defenseclaw_engine.events.filter import FIELDS, FilterError, parse_filter
 from defenseclaw_engine.events.record import to_record
 from defenseclaw_engine.events.schema import Stored
 from defenseclaw_tui.screens.forms import Field, Form
-from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.facts import Fact
 from defenseclaw_tui.widgets.filter_box import FilterBox
-from defenseclaw_tui.widgets.tones import counted, homely, mark_of, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import abbreviate_home, counted, mark_of, marked, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot
@@ -31,9 +30,8 @@ _FINDINGS = "-action:allow"
 
 def _headline(stored: Stored) -> Content:
     symbol, tone = mark_of(stored.event)
-    return plain(f"{symbol} {describe.outcome(stored.event).capitalize()}. ", tone).stylize("bold") + describe.meaning(
-        stored.event
-    )
+    outcome = plain(f"{symbol} {describe.outcome(stored.event).capitalize()}. ", tone).stylize("bold")
+    return outcome + describe.meaning(stored.event)
 
 
 def _explanation(stored: Stored) -> list[Fact]:
@@ -63,11 +61,10 @@ class EventsPage(Page):
         "and Tab completes:\n\n  agent:kiro decision:block severity:>=high rule:SEC-* since:2h\n\n"
         f"Fields: {', '.join(FIELDS)}."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
     AUTO_FOCUS = "EventList"
 
     def body(self) -> Iterable[Widget]:
-        self._box, self._list = FilterBox(self.console.reader), EventList(self.console.reader, classes="panel")
+        self._box, self._list = FilterBox(self.state.reader), EventList(self.state.reader, classes="panel")
         self._mistake, self._preview = Static(id="mistake"), Static(id="event-preview")
         return self._box, self._mistake, self._list, self._preview
 
@@ -85,7 +82,7 @@ class EventsPage(Page):
         rows.border_title = state + plain(
             f" · {counted(len(rows.view), 'event')}{' or more' * rows.view.is_cut}", "quiet"
         )
-        lines = [_headline(stored), plain(homely(describe.summary(stored.event)), limit=500)] if stored else []
+        lines = [_headline(stored), plain(abbreviate_home(describe.summary(stored.event)), limit=500)] if stored else []
         self._preview.update(stacked(lines))
 
     @property
@@ -104,12 +101,8 @@ class EventsPage(Page):
         try:
             self._list.select(parse_filter(self._box.value))
         except FilterError as error:
-            self._mistake.update(
-                plain(
-                    f"{' ' * min(error.start, 40)}{'^' * min(max(error.end - error.start, 1), 12)} {error.problem}",
-                    "bad",
-                )
-            )
+            carets = " " * min(error.start, 40) + "^" * min(max(error.end - error.start, 1), 12)
+            self._mistake.update(plain(f"{carets} {error.problem}", "bad"))
             self._mistake.display = True
         else:
             self._mistake.display = False
@@ -176,14 +169,14 @@ class EventsPage(Page):
             path, view = Path(given["file"]).expanduser().absolute(), self._list.view
             what = f"The events that match `{self._box.value}`" if self._box.value else "All events"
             if await self.confirm("Export?", [plain(f"{what} go to the new file {path}.")], "Export"):
-                await self.slowly(
+                await self.in_thread(
                     "Exporting", lambda: export.to_file(path, view.reader.between(0, view.seen_up_to, view.selection))
                 )
                 self.say(f"Exported to {path}.")
 
     @flow
     async def action_verify_chain(self) -> None:
-        checked = await self.slowly("Verifying the chain", lambda: chain.verify(self.console.reader))
+        checked = await self.in_thread("Verifying the chain", lambda: chain.verify(self.state.reader))
         if checked.problem:
             raise DefenseClawError(f"the event chain is broken: {checked.problem}")
         facts: list[Fact] = [marked(f"{counted(checked.records, 'record')} verified.", "good"), ("Head", checked.head)]

@@ -1,12 +1,11 @@
 """Dialogs that take input."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from textual import on
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Grid
-from textual.widget import Widget
 from textual.widgets import Button, Input, Select, Static, TextArea
 
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -24,37 +23,26 @@ class Field(NamedTuple):
     required: bool = True
 
 
-def picker(choices: Sequence[str], value: str, name: str = "") -> Select[str]:
+def picker(choices: Sequence[str], value: str) -> Select[str]:
     value = value if value in choices else choices[0]
-    return Select(
-        [(plain(choice), choice) for choice in choices], value=value, allow_blank=False, compact=True, name=name
-    )
+    return Select([(plain(choice), choice) for choice in choices], value=value, allow_blank=False, compact=True)
+
+
+def _review_button() -> Button:
+    return Button("Review (ctrl+s)", "primary", action="screen.submit", compact=True)
 
 
 class Form(Dialog[dict[str, str]]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit")]
+    BINDINGS = [Binding("ctrl+s", "submit")]
 
     def __init__(self, title: str, fields: Sequence[Field]) -> None:
-        super().__init__(title)
-        self._fields = fields
+        self._fields, self._problem = fields, Static()
         self._inputs: dict[str, Input | Select[str]] = {
-            f.name: picker(f.choices, f.value, f.name)
-            if f.choices
-            else Input(inert(f.value), f.hint, name=f.name, compact=True)
+            f.name: picker(f.choices, f.value) if f.choices else Input(inert(f.value), f.hint, compact=True)
             for f in fields
         }
-        self._problem = Static()
-
-    def content(self) -> Iterable[Widget]:
-        yield Grid(
-            *(cell for f in self._fields for cell in (Static(plain(f.label, "quiet")), self._inputs[f.name])),
-            classes="fields",
-        )
-        yield self._problem
-
-    def buttons(self) -> Iterable[Button]:
-        yield Button("Review (ctrl+s)", "primary", action="screen.submit", compact=True)
-        yield Button("Cancel (esc)", action="screen.dismiss", compact=True)
+        cells = (cell for f in fields for cell in (Static(plain(f.label, "quiet")), self._inputs[f.name]))
+        super().__init__(title, Grid(*cells, classes="fields"), self._problem, button=_review_button())
 
     @on(Input.Submitted)
     def action_submit(self) -> None:
@@ -69,28 +57,21 @@ class Form(Dialog[dict[str, str]]):
 class TextEditor(Dialog[str]):
     """Checks the text as it is typed, and will not hand back text that fails."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit")]
+    BINDINGS = [Binding("ctrl+s", "submit")]
 
     def __init__(self, title: str, text: str, check: Callable[[str], object]) -> None:
-        super().__init__(title)
-        self._check, self._verdict = check, Static()
+        self._check, self._validity = check, Static()
         self._area = TextArea(inert(text, 1 << 22, keep_lines=True), show_line_numbers=True, compact=True)
-
-    def content(self) -> Iterable[Widget]:
-        return self._area, self._verdict
-
-    def buttons(self) -> Iterable[Button]:
-        yield Button("Review (ctrl+s)", "primary", action="screen.submit", compact=True)
-        yield Button("Cancel (esc)", action="screen.dismiss", compact=True)
+        super().__init__(title, self._area, self._validity, button=_review_button())
 
     @on(TextArea.Changed)
     def _is_valid(self) -> bool:
         try:
             self._check(self._area.text)
         except DefenseClawError as error:
-            self._verdict.update(marked(str(error).replace(":", " ", 1), "bad"))
+            self._validity.update(marked(str(error).replace(":", " ", 1), "bad"))
             return False
-        self._verdict.update(marked("Valid", "good"))
+        self._validity.update(marked("Valid", "good"))
         return True
 
     def action_submit(self) -> None:

@@ -1,10 +1,9 @@
 """The ACP Guard menu, and help."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
 
 from textual import events, on
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
@@ -12,7 +11,7 @@ from defenseclaw_tui.commands import PAGES, Command, key_label
 from defenseclaw_tui.screens.dialogs import Notice
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.rows import Rows
+from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import plain
 
 _EVERYWHERE = {
@@ -26,8 +25,13 @@ _EVERYWHERE = {
 }
 
 
+def _cells(command: Command) -> Cells:
+    where = f"{PAGES[command.page] if command.action else '':<9}{key_label(command.key):<6}"
+    return [plain(command.title.ljust(41)) + plain(where, "quiet")]
+
+
 class Menu(ModalScreen[Command | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,m,f10,q", "dismiss")]
+    BINDINGS = [Binding("escape,m,f10,q", "dismiss")]
 
     def __init__(self, commands: Sequence[Command]) -> None:
         super().__init__()
@@ -37,13 +41,7 @@ class Menu(ModalScreen[Command | None]):
         yield self._rows
 
     def on_mount(self) -> None:
-        where = (f"{PAGES[c.page] if c.action else '':<9}{key_label(c.key):<6}" for c in self._commands)
-        self._rows.show(
-            [
-                (c, [plain(c.title.ljust(41)) + plain(keys, "quiet")])
-                for c, keys in zip(self._commands, where, strict=True)
-            ]
-        )
+        self._rows.show(self._commands, _cells)
 
     @on(Rows.OptionSelected)
     def _choose(self) -> None:
@@ -56,13 +54,5 @@ class Menu(ModalScreen[Command | None]):
 
 def help_for(page: Page, commands: Sequence[Command]) -> Notice:
     own: list[Fact] = [(key_label(c.key), c.title) for c in commands if c.page == page.NAME and c.action]
-    return Notice(
-        f"{PAGES[page.NAME]}: help",
-        [
-            plain(page.ABOUT, lines=True),
-            plain(""),
-            *own,
-            plain("\nEverywhere", "strong", lines=True),
-            *_EVERYWHERE.items(),
-        ],
-    )
+    about, heading = plain(page.ABOUT, lines=True), plain("\nEverywhere", "strong", lines=True)
+    return Notice(f"{PAGES[page.NAME]}: help", [about, plain(""), *own, heading, *_EVERYWHERE.items()])

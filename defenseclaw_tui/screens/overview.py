@@ -4,10 +4,9 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual import on
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widget import Widget
@@ -17,12 +16,12 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.filter import quoted
 from defenseclaw_engine.launch import daemon
-from defenseclaw_tui.pacing import Paced
-from defenseclaw_tui.screens.page import Page, bindings_of, flow
+from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.rows import Rows
-from defenseclaw_tui.widgets.tones import SYMBOLS, Tone, counted, homely, marked, plain
+from defenseclaw_tui.widgets.tones import SYMBOLS, Tone, abbreviate_home, counted, marked, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Concern, Snapshot
@@ -70,23 +69,22 @@ class OverviewPage(Page):
     ABOUT = (
         "Whether your agents are protected. Press Enter on a problem to go to its fix, or on a rule to see its events."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
 
     def body(self) -> Iterable[Widget]:
         self._tiles = {name: _tile(name) for name in ("Gateway", "Bindings", "Unguarded", "Spend today")}
         self._concerns: Rows[Concern] = Rows(title="Checking…", classes="panel concerns")
         self._chart, self._rules = Chart(classes="panel"), Rows[str](title="Top rules", classes="panel top-rules")
-        self._latest = EventList(self.console.reader, classes="panel")
+        self._latest = EventList(self.state.reader, classes="panel")
         self._latest.border_title, self._latest.can_focus = "Latest events", False
-        self._range = 0 if self.console.is_demo else 2
-        self._count, self._add_up = Paced(self, self._read_counts, 2), Paced(self, self._read_spend, 5)
+        self._range = 0 if self.state.is_demo else 2
+        self._recount, self._reload_spend = Throttled(self, self._read_counts, 2), Throttled(self, self._read_spend, 5)
         yield Horizontal(*self._tiles.values(), classes="tiles")
         yield self._concerns
         yield Horizontal(self._chart, self._rules, classes="trends")
         yield self._latest
 
     def show(self, snapshot: "Snapshot") -> None:
-        status, (tone, verdict) = snapshot.status, snapshot.verdict
+        status, (tone, protection) = snapshot.status, snapshot.protection
         gateway = marked(f"Port {status.gateway.port}", "good") if status.gateway else marked("Stopped", "info")
         self._tiles["Gateway"].update(marked("Managed", "good") if status.is_managed else gateway)
         stopped, total = sum(not binding.healthy for binding in status.bindings), len(status.bindings)
@@ -96,25 +94,26 @@ class OverviewPage(Page):
         self._tiles["Unguarded"].update(
             marked(counted(exposed, "agent"), "warn") if exposed else marked("None", "good")
         )
-        self._concerns.border_title = marked(verdict, tone).stylize("bold")
-        self._concerns.show(
-            [(c, self._cells(c)) for c in snapshot.concerns],
-            empty="Every agent that your editors launch is guarded, in action mode.",
-        )
-        self._add_up()
+        self._concerns.border_title = marked(protection, tone).stylize("bold")
+        empty = "Every agent that your editors launch is guarded, in action mode."
+        self._concerns.show(snapshot.concerns(), self._cells, empty=empty)
+        self._reload_spend()
 
     def _cells(self, concern: "Concern") -> list[Content]:
-        offer = "Details" if self.console.read_only else _OFFERS.get(concern.remedy, concern.remedy.capitalize())
-        return [plain(f"{SYMBOLS[concern.level]} {offer}", concern.level), plain(homely(concern.text), limit=400)]
+        offer = "Details" if self.state.read_only else _OFFERS.get(concern.remedy, concern.remedy.capitalize())
+        return [
+            plain(f"{SYMBOLS[concern.level]} {offer}", concern.level),
+            plain(abbreviate_home(concern.text), limit=400),
+        ]
 
     def events_changed(self) -> None:
         self._latest.catch_up()
-        self._count()
-        if self.console.snapshot:
-            self._add_up()
+        self._recount()
+        if self.state.snapshot:
+            self._reload_spend()
 
     async def _read_counts(self) -> None:
-        reader, (name, buckets, each) = self.console.reader, _RANGES[self._range]
+        reader, (name, buckets, each) = self.state.reader, _RANGES[self._range]
         self._chart.border_title = f"Decisions, last {name}"
         # The event list beside it reports a store that cannot be read.
         with suppress(DefenseClawError):
@@ -125,12 +124,11 @@ class OverviewPage(Page):
                 values = [bucket.actions[action] for bucket in series]
                 strips.append(Series(f"{symbol} {action:<7}{sum(values):>7,}", tone, values))
             self._chart.show(strips, f"{name} ago".replace("hour ago", "an hour ago"), "now")
-            self._rules.show(
-                [(rule, [plain(f"{count:>3,}", "strong"), rule]) for rule, count in rules], empty="No rule has matched."
-            )
+            rows = [(rule, (plain(f"{count:>3,}", "strong"), plain(rule))) for rule, count in rules]
+            self._rules.show_rows(rows, empty="No rule has matched.")
 
     async def _read_spend(self) -> None:
-        snapshot = self.console.snapshot
+        snapshot = self.state.snapshot
         if snapshot is None:
             return
         if not any(profile.budget for profile in snapshot.config.acp.profiles.values()):
@@ -140,7 +138,7 @@ class OverviewPage(Page):
         from defenseclaw_engine.budget.status import read_spending
 
         try:
-            spending = await asyncio.to_thread(read_spending, self.console.data_dir)
+            spending = await asyncio.to_thread(read_spending, self.state.data_dir)
         except DefenseClawError:
             self._tiles["Spend today"].update(marked("See Budgets", "bad"))
         else:
@@ -155,21 +153,21 @@ class OverviewPage(Page):
     @on(Rows.OptionSelected, ".top-rules")
     @flow
     async def _show_rule(self) -> None:
-        (await self.console.go("events")).apply_filter(f"rule:{quoted(self._rules.current or '*')}")
+        (await self.state.open_page("events")).apply_filter(f"rule:{quoted(self._rules.current or '*')}")
 
     @on(Rows.OptionSelected, ".concerns")
     def _chosen(self) -> None:
         concern = self._concerns.current
-        if concern and concern.remedy == "start gateway" and not self.console.read_only:
+        if concern and concern.remedy == "start gateway" and not self.state.read_only:
             self.action_toggle_gateway()
         elif concern:
             self._remedy(concern)
 
     @flow
     async def _remedy(self, concern: "Concern") -> None:
-        if concern.remedy in _REMEDIES and not self.console.read_only:
+        if concern.remedy in _REMEDIES and not self.state.read_only:
             page, action = _REMEDIES[concern.remedy]
-            getattr(await self.console.go(page), f"action_{action}")(*filter(None, [concern.subject]))
+            getattr(await self.state.open_page(page), f"action_{action}")(*filter(None, [concern.target]))
         else:
             advice = "This page updates by itself once that is put right."
             await self.inform(
@@ -178,8 +176,8 @@ class OverviewPage(Page):
 
     @flow
     async def action_toggle_gateway(self) -> None:
-        data_dir = self.console.data_dir
-        if self.console.snapshot and self.console.snapshot.status.is_managed:
+        data_dir = self.state.data_dir
+        if self.state.snapshot and self.state.snapshot.status.is_managed:
             raise DefenseClawError("your administrator runs the gateway")
         if daemon.state(data_dir):
             warning = (
@@ -187,9 +185,9 @@ class OverviewPage(Page):
                 "Then action mode blocks everything, and observe mode records nothing."
             )
             if await self.confirm("Stop the gateway?", [plain(warning)], "Stop", danger=True):
-                await self.slowly("Stopping the gateway", lambda: daemon.stop(data_dir))
+                await self.in_thread("Stopping the gateway", lambda: daemon.stop(data_dir))
         elif await self.confirm(
             "Start the gateway?", [plain("It runs in the background, and listens on loopback only.")], "Start"
         ):
-            self.say(daemon.describe(await self.slowly("Starting the gateway", lambda: daemon.start(data_dir))))
-        self.console.look_again()
+            self.say(daemon.describe(await self.in_thread("Starting the gateway", lambda: daemon.start(data_dir))))
+        self.state.reload()

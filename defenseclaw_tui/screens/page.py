@@ -3,35 +3,28 @@
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
-from defenseclaw_tui.commands import COMMANDS, key_label
+from defenseclaw_tui.commands import commands_of, key_label
+from defenseclaw_tui.screens.dialogs import Notice, Review, describe_change
+from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.tones import homely, marked, plain
+from defenseclaw_tui.widgets.tones import abbreviate_home, marked, plain
 from defenseclaw_tui.widgets.top_bar import TopBar
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.apply import Outcome, Plan
     from defenseclaw_engine.operator.snapshot import Snapshot
-    from defenseclaw_tui.app import Console
 
 Result = TypeVar("Result")
-
-
-def bindings_of(page: str) -> list[BindingType]:
-    own = (command for command in COMMANDS if command.page == page and command.action)
-    return [
-        Binding(c.key, c.action, c.short, show=bool(c.short), key_display=key_label(c.key), tooltip=c.title)
-        for c in own
-    ]
 
 
 def flow(steps: Callable[..., Awaitable[None]]) -> Callable[..., None]:
@@ -57,19 +50,23 @@ def flow(steps: Callable[..., Awaitable[None]]) -> Callable[..., None]:
 class Page(Screen[None]):
     NAME: ClassVar[str]
     ABOUT: ClassVar[str]
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", "Back", show=False)]
+    BINDINGS = [Binding("escape", "back", "Back", show=False)]
 
-    def __init__(self) -> None:
+    def __init_subclass__(cls) -> None:
+        """A page's keys come from the table of commands."""
+        cls.BINDINGS = [
+            Binding(c.key, c.action, c.short, show=bool(c.short), key_display=key_label(c.key), tooltip=c.title)
+            for c in commands_of(cls.NAME)
+        ]
+        super().__init_subclass__()
+
+    def __init__(self, state: ConsoleState) -> None:
         super().__init__()
+        self.state, self.shown = state, asyncio.Event()
         self.in_flow = self.is_ready = False
-        self.shown = asyncio.Event()
-
-    @property
-    def console(self) -> "Console":
-        return cast("Console", self.app)
 
     def compose(self) -> ComposeResult:
-        yield TopBar(self.NAME)
+        yield TopBar(self.NAME, self.state)
         yield from self.body()
         yield Static(id="progress")
         yield Footer(compact=True, show_command_palette=False)
@@ -90,17 +87,16 @@ class Page(Screen[None]):
 
     def catch_up(self) -> None:
         self.query_one(TopBar).refresh()
-        if self.console.snapshot_error:
-            self._show_progress(marked(self.console.snapshot_error, "bad"))
-        if self.console.snapshot:
-            self.show(self.console.snapshot)
+        if self.state.snapshot_error:
+            self._show_progress(marked(self.state.snapshot_error, "bad"))
+        if self.state.snapshot:
+            self.show(self.state.snapshot)
             self.refresh_bindings()
         self.shown.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return not (
-            self.console.read_only and any(c.writes and (c.page, c.action) == (self.NAME, action) for c in COMMANDS)
-        )
+        writing = {command.action.partition("(")[0] for command in commands_of(self.NAME) if command.writes}
+        return not (self.state.read_only and action in writing)
 
     async def action_dismiss(self, result: None = None) -> None:
         """A dialog's button acts on whichever screen is on top, so its second press lands here. A page stays."""
@@ -109,9 +105,9 @@ class Page(Screen[None]):
         self.app.switch_mode("overview")
 
     def say(self, text: str) -> None:
-        self.notify(inert(homely(text), 300), markup=False)
+        self.notify(inert(abbreviate_home(text), 300), markup=False)
 
-    async def slowly(self, doing: str, work: Callable[[], Result]) -> Result:
+    async def in_thread(self, doing: str, work: Callable[[], Result]) -> Result:
         self._show_progress(plain(f"◌ {doing}…", "info"))
         try:
             return await asyncio.to_thread(work)
@@ -124,14 +120,10 @@ class Page(Screen[None]):
             line.display = bool(text)
 
     async def inform(self, title: str, facts: Sequence[Fact], *, copy: str = "") -> None:
-        from defenseclaw_tui.screens.dialogs import Notice
-
         await self.app.push_screen_wait(Notice(title, facts, copy))
 
     async def confirm(self, title: str, facts: Sequence[Fact], verb: str, *, danger: bool = False) -> bool:
-        from defenseclaw_tui.screens.dialogs import Review
-
-        if self.console.read_only:
+        if self.state.read_only:
             raise DefenseClawError("the console is read-only")
         return bool(await self.app.push_screen_wait(Review(title, facts, verb, danger=danger)))
 
@@ -141,15 +133,14 @@ class Page(Screen[None]):
         """Shows what the plan would do, asks, and does it."""
         from defenseclaw_engine.base import transaction
         from defenseclaw_engine.operator.apply import SKIPPED, apply
-        from defenseclaw_tui.screens.dialogs import describe_change
 
-        data_dir = self.console.data_dir
-        outcomes, diff = await self.slowly("Working out the change", lambda: transaction.preview(data_dir, plan))
+        data_dir = self.state.data_dir
+        outcomes, diff = await self.in_thread("Working out the change", lambda: transaction.preview(data_dir, plan))
         if not diff:
             await self.inform("Nothing to change", describe_change(outcomes, "") or [plain("It is already so.")])
         elif await self.confirm(title, [*intro, *describe_change(outcomes, diff)], verb, danger=danger):
-            done = [o for o in await self.slowly("Saving", lambda: apply(data_dir, plan)) if o.action != SKIPPED]
-            self.console.look_again()
+            done = [o for o in await self.in_thread("Saving", lambda: apply(data_dir, plan)) if o.action != SKIPPED]
+            self.state.reload()
             self.say(" ".join(outcome.summary for outcome in done))
             return done
         return []

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 from textual import on
-from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.widget import Widget
 from textual.widgets import Input, Select, TabbedContent, TabPane
@@ -18,15 +17,39 @@ from defenseclaw_engine.model.vocabulary import SCAN_SURFACES
 from defenseclaw_engine.operator.profiles import parse_profile, plan_profile, profile_text
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_engine.operator.trial import Trial
-from defenseclaw_tui.pacing import Paced
 from defenseclaw_tui.screens.forms import Field, Form, TextEditor, picker
-from defenseclaw_tui.screens.page import Page, bindings_of, flow
-from defenseclaw_tui.widgets.facts import Facts
-from defenseclaw_tui.widgets.rows import Rows
+from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.throttle import Throttled
+from defenseclaw_tui.widgets.facts import Fact, Facts
+from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import Tone, marked, plain, stacked
 
 _SEVERITY_TONES: dict[str, Tone] = {"CRITICAL": "bad", "HIGH": "warn"}
+_FOCUS_OF = {"profiles": ".profiles", "rules": ".rules", "search": "#search", "catalog": ".agents", "trial": "#text"}
 _ACTION_TONES: dict[str, Tone] = {"allow": "good", "alert": "warn", "redact": "info", "confirm": "warn", "block": "bad"}
+
+
+def _rule_cells(rule: Rule) -> Cells:
+    return [plain(rule.severity.lower(), _SEVERITY_TONES.get(rule.severity, "quiet")), rule.id]
+
+
+def _rule_facts(rule: Rule) -> Iterable[Fact]:
+    yield "Why", rule.reason
+    for label, examples in ("Matches", rule.match), ("Passes", rule.no_match):
+        yield label, stacked(plain(example, limit=200) for example in examples[:8])
+
+
+def _agent_cells(agent: dict[str, Any]) -> Cells:
+    evidence = marked(agent["evidence"], "quiet" if agent["evidence"] == "cataloged" else "good")
+    return [plain(agent["id"], "strong"), agent["kind"], evidence]
+
+
+def _agent_facts(agent: dict[str, Any]) -> Iterable[Fact]:
+    yield "Launch", " or ".join(map(" ".join, agent["launches"]))
+    yield "Evidence", f"{agent['evidence']} {agent['evidence_version']} {agent['evidence_shown']}"
+    yield "Registry id", agent["registry_id"] or ""
+    yield "Package", ", ".join(agent["npm"] + agent["pypi"])
+    yield "Source", f"{agent['source']}, reviewed {agent['reviewed']}"
 
 
 class PolicyPage(Page):
@@ -35,26 +58,20 @@ class PolicyPage(Page):
         "A profile says what is blocked, asked about and allowed. "
         "Rules and Try follow the profile that is selected under Profiles."
     )
-    BINDINGS: ClassVar[list[BindingType]] = bindings_of(NAME)
     AUTO_FOCUS = ".profiles"
 
     def body(self) -> Iterable[Widget]:
         self._profiles = Rows[str]("PROFILE", "MODE", "USED BY", classes="panel brief profiles")
-        self._rules, self._agents = (
-            Rows[Rule](classes="panel rules"),
-            Rows[dict[str, Any]]("AGENT", "KIND", "EVIDENCE", classes="panel agents"),
-        )
-        self._profile_facts, self._rule_facts, self._agent_facts, self._result = (
-            Facts(classes="panel") for _ in range(4)
-        )
+        self._rules = Rows[Rule](classes="panel rules")
+        self._agents = Rows[dict[str, Any]]("AGENT", "KIND", "EVIDENCE", classes="panel agents")
+        self._profile_facts, self._rule_facts = Facts(classes="panel"), Facts(classes="panel")
+        self._agent_facts, self._result = Facts(classes="panel"), Facts(classes="panel")
         self._search = Input(placeholder="/ to search", id="search", compact=True)
-        self._surface, self._text = (
-            picker(SCAN_SURFACES, "command"),
-            Input(placeholder="git push --force origin main", id="text", compact=True),
-        )
+        self._surface = picker(SCAN_SURFACES, "command")
+        self._text = Input(placeholder="git push --force origin main", id="text", compact=True)
         self._trial: Trial | None = None
         self._loaded_for: object = None
-        self._load, self._judge = Paced(self, self._load_rules, 0), Paced(self, self._try, 0.05)
+        self._load, self._judge = Throttled(self, self._load_rules, 0), Throttled(self, self._try, 0.05)
         self._tabs = TabbedContent()
         with self._tabs:
             yield TabPane("Profiles", Container(self._profiles, self._profile_facts, classes="split"), id="profiles")
@@ -63,41 +80,18 @@ class PolicyPage(Page):
             yield TabPane("Try", Horizontal(self._surface, self._text, classes="trial"), self._result, id="trial")
 
     def on_mount(self) -> None:
-        agents = catalog.report()["agents"]
-        self._agents.show(
-            [
-                (
-                    a,
-                    [
-                        plain(a["id"], "strong"),
-                        a["kind"],
-                        marked(a["evidence"], "quiet" if a["evidence"] == "cataloged" else "good"),
-                    ],
-                )
-                for a in agents
-            ]
-        )
+        self._agents.show(catalog.report()["agents"], _agent_cells)
 
     def show(self, snapshot: Snapshot) -> None:
-        acp = snapshot.config.acp
-        self._known = (
-            {}
-            if snapshot.status.config_error or snapshot.status.is_managed
-            else acp.profiles or {DEFAULT_PROFILE: Profile()}
-        )
-        self._why_none = snapshot.status.config_error or "Your administrator keeps the policy."
-        rows = [
-            (
-                name,
-                [
-                    plain(name, "strong", limit=80),
-                    profile.mode or acp.mode or "observe",
-                    ", ".join(b.pair for b in snapshot.status.bindings if b.profile == name),
-                ],
-            )
-            for name, profile in self._known.items()
-        ]
-        self._profiles.show(rows, empty="No profile can be shown.")
+        acp, status = snapshot.config.acp, snapshot.status
+        self._known = {} if status.config_error or status.is_managed else acp.profiles or {DEFAULT_PROFILE: Profile()}
+        self._why_none = status.config_error or "Your administrator keeps the policy."
+
+        def cells(name: str) -> Cells:
+            users = ", ".join(str(binding.id) for binding in status.bindings if binding.profile == name)
+            return [plain(name, "strong", limit=80), self._known[name].mode or acp.mode or "observe", users]
+
+        self._profiles.show(self._known, cells, empty="No profile can be shown.")
         self._describe_profile()
 
     @on(Rows.OptionHighlighted, ".profiles")
@@ -110,11 +104,10 @@ class PolicyPage(Page):
         self._profile_facts.show(
             [stacked(plain(line, "quiet" if line.startswith("#") else "plain", limit=300) for line in lines[:300])]
         )
-        if self._tabs.active in ("rules", "trial"):
-            self._load()
+        self._load_if_needed()
 
     @on(TabbedContent.TabActivated)
-    def _tab_changed(self) -> None:
+    def _load_if_needed(self) -> None:
         if self._tabs.active in ("rules", "trial"):
             self._load()
 
@@ -123,16 +116,16 @@ class PolicyPage(Page):
         if (wanted := (name, self._known.get(name or ""))) == self._loaded_for:
             return
         try:
-            self._trial = await self.slowly("Loading the rules", partial(Trial.of_profile, self.console.data_dir, name))
+            self._trial = await self.in_thread(
+                "Loading the rules", partial(Trial.of_profile, self.state.data_dir, name)
+            )
         except DefenseClawError as error:
             self._trial = None
             for facts in self._rule_facts, self._result:
                 facts.show([marked(str(error), "bad")])
             return
-        self._loaded_for, self._result.border_title = (
-            wanted,
-            plain(f"Profile '{name or DEFAULT_PROFILE}', in action mode", limit=100),
-        )
+        self._loaded_for = wanted
+        self._result.border_title = plain(f"Profile '{name or DEFAULT_PROFILE}', in action mode", limit=100)
         self._list_rules()
         self._judge()
 
@@ -146,36 +139,19 @@ class PolicyPage(Page):
             if all(word in f"{rule.id} {rule.family} {rule.title} {rule.reason}".lower() for word in words)
         ]
         self._rules.border_title = f"{len(found)} of {len(rules)} rules"
-        self._rules.show(
-            [(r, [plain(r.severity.lower(), _SEVERITY_TONES.get(r.severity, "quiet")), r.id]) for r in found],
-            empty="No rule matches.",
-        )
+        self._rules.show(found, _rule_cells, empty="No rule matches.")
 
     @on(Rows.OptionHighlighted, ".rules")
     def _describe_rule(self) -> None:
         if rule := self._rules.current:
-            examples = [("Matches", rule.match), ("Passes", rule.no_match)]
             self._rule_facts.border_title = plain(rule.title, limit=80)
-            self._rule_facts.show(
-                [
-                    ("Why", rule.reason),
-                    *((name, stacked(plain(text, limit=200) for text in texts[:8])) for name, texts in examples),
-                ]
-            )
+            self._rule_facts.show(_rule_facts(rule))
 
     @on(Rows.OptionHighlighted, ".agents")
     def _describe_agent(self) -> None:
         if agent := self._agents.current:
             self._agent_facts.border_title = agent["name"]
-            self._agent_facts.show(
-                [
-                    ("Launch", " or ".join(map(" ".join, agent["launches"]))),
-                    ("Evidence", f"{agent['evidence']} {agent['evidence_version']} {agent['evidence_shown']}"),
-                    ("Registry id", agent["registry_id"] or ""),
-                    ("Package", ", ".join(agent["npm"] + agent["pypi"])),
-                    ("Source", f"{agent['source']}, reviewed {agent['reviewed']}"),
-                ]
-            )
+            self._agent_facts.show(_agent_facts(agent))
 
     @on(Input.Changed, "#text")
     @on(Select.Changed)
@@ -183,43 +159,28 @@ class PolicyPage(Page):
         self._judge()
 
     async def _try(self) -> None:
-        trial, text, surface = (
-            self._trial,
-            self._text.value,
-            next(name for name in SCAN_SURFACES if name == self._surface.value),
-        )
+        trial, text = self._trial, self._text.value
+        surface = next(name for name in SCAN_SURFACES if name == self._surface.value)
         if trial and not text:
             self._result.show(
                 [plain("Type a command, a path or some text. Nothing is run, and nothing is recorded.", "quiet")]
             )
         elif trial:
-            verdict = await self.slowly("Judging", partial(trial.verdict, surface, text))
+            verdict = await self.in_thread("Judging", partial(trial.verdict, surface, text))
             headline, *reasons = trial.explanation(verdict)
             self._result.show([marked(headline, _ACTION_TONES[verdict.action]).stylize("bold"), *map(plain, reasons)])
 
     @on(Input.Submitted, "#search")
-    def action_rules(self) -> None:
-        self._open("rules", self._rules)
+    def _leave_search(self) -> None:
+        self.action_go_to("rules")
 
-    def action_profiles(self) -> None:
-        self._open("profiles", self._profiles)
-
-    def action_search(self) -> None:
-        self._open("rules", self._search)
-
-    def action_catalog(self) -> None:
-        self._open("catalog", self._agents)
-
-    def action_trial(self) -> None:
-        self._open("trial", self._text)
-
-    def _open(self, tab: str, focus: Widget) -> None:
+    def action_go_to(self, part: str) -> None:
         self.set_focus(None)
-        self._tabs.active = tab
-        self.call_after_refresh(focus.focus)
+        self._tabs.active = "rules" if part == "search" else part
+        self.call_after_refresh(self.query_one(_FOCUS_OF[part]).focus)
 
     def action_back(self) -> None:
-        super().action_back() if self._tabs.active == "profiles" else self.action_profiles()
+        super().action_back() if self._tabs.active == "profiles" else self.action_go_to("profiles")
 
     @on(Rows.OptionSelected, ".profiles")
     async def _chosen(self) -> None:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -20,8 +20,8 @@ from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
 from defenseclaw_engine.events.schema import Stored, StoreError
 from defenseclaw_engine.events.view import EventView
-from defenseclaw_tui.pacing import Paced
-from defenseclaw_tui.widgets.tones import fit, homely, mark_of
+from defenseclaw_tui.throttle import Throttled
+from defenseclaw_tui.widgets.tones import abbreviate_home, fit, mark_of
 
 _WIDE = 110
 _FIRST_ROWS = 500
@@ -29,7 +29,7 @@ _REDRAW_SECONDS = 0.1
 
 
 def _cells(event: Event, wide: bool) -> list[str]:
-    what = homely(describe.summary(event))
+    what = abbreviate_home(describe.summary(event))
     cells = [f"{describe.local_time(event):%H:%M:%S}", " ".join([mark_of(event)[0], describe.outcome(event)])]
     if wide:
         return [*cells, describe.binding(event), event.method, "".join(event.rule_ids[:1]), what]
@@ -42,7 +42,7 @@ class EventList(ScrollView, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"event-list--{part}" for part in ("header", "cursor", "quiet", "good", "warn", "bad", "info")
     }
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("down,j", "move(1)", "Down", show=False),
         Binding("up,k", "move(-1)", "Up", show=False),
         Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
@@ -61,7 +61,7 @@ class EventList(ScrollView, can_focus=True):
         super().__init__(classes=classes)
         self.view = self._wanted = EventView(reader)
         self.cursor, self.following, self._paused_at = -1, True, 0
-        self.catch_up = Paced(self, self._read, _REDRAW_SECONDS)
+        self.catch_up = Throttled(self, self._read, _REDRAW_SECONDS)
         self.when_empty = "No events yet. They appear as soon as a guarded agent runs; try `defenseclaw demo`."
         self._message = ""
 
@@ -76,27 +76,19 @@ class EventList(ScrollView, can_focus=True):
             if view is not self.view:
                 # The first screenful comes at once, and the rest behind it.
                 self._show(view, *await asyncio.to_thread(view.find_newest, _FIRST_ROWS))
-                found = (
-                    await asyncio.to_thread(view.find_newest)
-                    if len(view) == _FIRST_ROWS and view is self._wanted
-                    else None
-                )
+                has_more = len(view) == _FIRST_ROWS and view is self._wanted
+                found = await asyncio.to_thread(view.find_newest) if has_more else None
             else:
                 found = await asyncio.to_thread(view.find_with_new)
         except StoreError as error:
-            self._say(f"✗ {error}. If it is damaged, move it away; a new one is made.")
+            self._set_message(f"✗ {error}. If it is damaged, move it away; a new one is made.")
             return
         if found and found != (view.ids, view.seen_up_to):
             self._show(view, *found)
-        self._say(
-            ""
-            if len(view)
-            else self.when_empty
-            if view.selection == EVERYTHING
-            else "No event matches. Esc clears the filter."
-        )
+        why_empty = self.when_empty if view.selection == EVERYTHING else "No event matches. Esc clears the filter."
+        self._set_message("" if len(view) else why_empty)
 
-    def _say(self, message: str) -> None:
+    def _set_message(self, message: str) -> None:
         if message != self._message:
             self._message = message
             self.refresh()
@@ -122,16 +114,16 @@ class EventList(ScrollView, can_focus=True):
         view.show(ids, seen_up_to)
         self.virtual_size = Size(0, len(view) + 1)
         if self.following:
-            self._place(len(view) - 1)
+            self._move_cursor(len(view) - 1)
         else:
             index = view.index_of(anchor)
-            self._place(index, top=index - line)
+            self._move_cursor(index, top=index - line)
 
     def set_following(self, following: bool) -> None:
         if self.following and not following:
             self._paused_at = self.view.seen_up_to
         self.following = following
-        self._place(len(self.view) - 1 if following else self.cursor)
+        self._move_cursor(len(self.view) - 1 if following else self.cursor)
 
     def action_move(self, rows: int) -> None:
         self._go(self.cursor + rows)
@@ -161,9 +153,9 @@ class EventList(ScrollView, can_focus=True):
     def _go(self, index: int) -> None:
         if index < len(self.view) - 1:
             self.set_following(False)
-        self._place(index)
+        self._move_cursor(index)
 
-    def _place(self, index: int, top: int | None = None) -> None:
+    def _move_cursor(self, index: int, top: int | None = None) -> None:
         self.cursor = min(max(index, 0), len(self.view) - 1)
         if top is None:
             top = min(max(round(self.scroll_y), self.cursor - self._rows + 1), self.cursor)
@@ -183,7 +175,7 @@ class EventList(ScrollView, can_focus=True):
         widths = [8, 14, 16, 22, 24] if wide else [8, 14, 12, 10]
         widths.append(max(width - sum(widths) - len(widths) - 2, 0))
         if self._message:
-            lines = ["", *textwrap.wrap(inert(homely(self._message)), max(width - 4, 10))]
+            lines = ["", *textwrap.wrap(inert(abbreviate_home(self._message)), max(width - 4, 10))]
             return Strip([Segment(f"  {''.join(lines[y : y + 1])}", self.rich_style)]).adjust_cell_length(
                 width, self.rich_style
             )

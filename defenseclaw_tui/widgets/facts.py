@@ -1,15 +1,14 @@
 """Labelled facts, each wrapping beside its label."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from defenseclaw_tui.widgets.tones import homely, plain, stacked
+from defenseclaw_tui.widgets.tones import abbreviate_home, plain, stacked
 
 # A label with its text, or a line that spans both columns.
 Fact = tuple[str, str | Content] | Content
@@ -31,7 +30,7 @@ class _Sheet(Widget):
                 if len(label) >= _LABEL_WIDTH:
                     yield plain(label, "quiet", limit=width)
                     label = ""
-                body = plain(homely(text)) if isinstance(text, str) else text
+                body = plain(abbreviate_home(text)) if isinstance(text, str) else text
                 for line in body.wrap(max(width - _LABEL_WIDTH, 10)):
                     yield plain(label.ljust(_LABEL_WIDTH), "quiet") + line
                     label = ""
@@ -44,16 +43,16 @@ class _Sheet(Widget):
 
 
 class Facts(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("j", "scroll_down", "Down", show=False),
         Binding("k", "scroll_up", "Up", show=False),
         Binding("g", "scroll_home", "Top", show=False),
         Binding("G", "scroll_end", "Bottom", show=False),
     ]
 
-    def __init__(self, facts: Iterable[Fact] = (), *, classes: str = "") -> None:
+    def __init__(self, facts: Iterable[Fact] = (), *, title: str = "", classes: str = "") -> None:
         super().__init__(classes=classes)
-        self._sheet = _Sheet()
+        self._sheet, self.border_title = _Sheet(), title or None
         self._sheet.facts = list(facts)
 
     def compose(self) -> Iterable[Widget]:

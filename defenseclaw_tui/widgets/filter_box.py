@@ -1,9 +1,8 @@
 """The filter's input line, with completion."""
 
 from contextlib import suppress
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.suggester import Suggester
 from textual.widgets import Input
 
@@ -22,7 +21,7 @@ class _Completer(Suggester):
 
 
 class FilterBox(Input):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "cursor_right", "Complete")]
+    BINDINGS = [Binding("tab", "cursor_right", "Complete")]
 
     def __init__(self, reader: EventReader) -> None:
         self._reader, self._completer = reader, _Completer(use_cache=False, case_sensitive=True)

@@ -1,9 +1,9 @@
 """A short table with a cursor, which keeps its place when its rows are replaced."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, TypeVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
@@ -16,8 +16,13 @@ Cells = Sequence[Content | str]
 _WIDEST_COLUMN = 34
 
 
+def _aligned(row: list[Content], widths: list[int]) -> Content:
+    padded = (cell.truncate(width, ellipsis=True, pad=True) for cell, width in zip(row[:-1], widths, strict=False))
+    return Content("  ").join([*padded, row[-1]])
+
+
 class Rows(OptionList, Generic[Item]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("j", "cursor_down", "Down", show=False),
         Binding("k", "cursor_up", "Up", show=False),
         Binding("g", "first", "First", show=False),
@@ -33,25 +38,17 @@ class Rows(OptionList, Generic[Item]):
     def current(self) -> Item | None:
         return None if self.highlighted is None else self._items[self.highlighted]
 
-    def show(self, rows: Sequence[tuple[Item | None, Cells]], *, empty: str = "") -> None:
+    def show(self, items: Iterable[Item], cells: Callable[[Item], Cells], *, empty: str = "") -> None:
+        self.show_rows([(item, cells(item)) for item in items], empty=empty)
+
+    def show_rows(self, rows: Sequence[tuple[Item | None, Cells]], *, empty: str) -> None:
         """A row with no item is a heading."""
         header: list[tuple[Item | None, Cells]] = [(None, [plain(name, "quiet") for name in self._header])]
         rows = (header if self._header else []) + list(rows) if rows else [(None, [plain(empty, "quiet")])]
         table = [[plain(cell, limit=400) if isinstance(cell, str) else cell for cell in cells] for _, cells in rows]
         columns = range(max(map(len, table)) - 1)
         widths = [min(max(row[at].cell_length for row in table if len(row) > at + 1), _WIDEST_COLUMN) for at in columns]
-        lines = (
-            Content("  ").join(
-                [
-                    *(
-                        cell.truncate(width, ellipsis=True, pad=True)
-                        for cell, width in zip(row[:-1], widths, strict=False)
-                    ),
-                    row[-1],
-                ]
-            )
-            for row in table
-        )
+        lines = (_aligned(row, widths) for row in table)
         before, self._items = self.highlighted or 0, [item for item, _ in rows]
         self.set_options(Option(line, disabled=item is None) for line, item in zip(lines, self._items, strict=True))
         usable = [at for at, item in enumerate(self._items) if item is not None]

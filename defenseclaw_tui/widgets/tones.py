@@ -45,7 +45,7 @@ def mark_of(event: Event) -> tuple[str, Tone]:
     return _MARKS[describe.outcome(event)]
 
 
-def homely(text: str) -> str:
+def abbreviate_home(text: str) -> str:
     return text.replace(os.path.expanduser("~/"), "~/")
 
 
@@ -55,7 +55,7 @@ def plain(text: object, tone: Tone = "plain", *, limit: int = 2000, lines: bool 
 
 
 def marked(text: str, tone: Tone) -> Content:
-    return plain(f"{SYMBOLS[tone]} {homely(text)}", tone)
+    return plain(f"{SYMBOLS[tone]} {abbreviate_home(text)}", tone)
 
 
 def fit(text: str, width: int) -> str:

@@ -24,7 +24,7 @@ from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.subject import Activity
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_engine.policy.loaded import Policy
+from defenseclaw_engine.policy.loaded import LoadedPolicy
 from defenseclaw_gateway.recorder import Recorder
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _MAX_QUOTED_BYTES = 8192
 
 class Answers:
     def __init__(
-        self, resolved: Resolved, principal: str, policy: Policy, recorder: Recorder, meter: "Meter | None"
+        self, resolved: Resolved, principal: str, policy: LoadedPolicy, recorder: Recorder, meter: "Meter | None"
     ) -> None:
         self._resolved, self._principal, self._recorder = resolved, principal, recorder
         self._generation, self.meter = policy.generation, meter
@@ -107,8 +107,8 @@ class Answers:
         event = Event(
             time_us=now // 1000,
             kind=kind,
-            client=resolved.client,
-            agent=resolved.agent,
+            client=resolved.binding.client,
+            agent=resolved.binding.agent,
             profile=resolved.profile_name,
             mode=resolved.mode,
             principal=self._principal,

@@ -14,6 +14,7 @@ from defenseclaw_engine.channel.messages import Declaration, Evaluate, Question,
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
 from defenseclaw_engine.events.event import Event, EventKind, now_us
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
 from defenseclaw_gateway.answers import Answers, metering_in
@@ -95,9 +96,10 @@ class Connection(asyncio.Protocol):
                 self._stop(closed if shared.credentials.problem else "this credential was revoked")
             return
         acp = shared.policy.config.acp
-        mode = acp.assigned_mode(declared.client, declared.agent) if declared.inquiry else declared.mode
+        binding = BindingId(declared.client, declared.agent)
+        mode = acp.assigned_mode(binding) if declared.inquiry else declared.mode
         try:
-            resolved = admit(acp, declared.client, declared.agent, declared.profile, mode)
+            resolved = admit(acp, binding, declared.profile, mode)
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:

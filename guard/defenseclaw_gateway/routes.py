@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler
 
 from defenseclaw_engine import __version__
 from defenseclaw_engine.agents.catalog import report
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 from defenseclaw_gateway.shared_state import SharedState
 
@@ -37,7 +38,7 @@ def build_app(shared: SharedState, gateway_token: bytes) -> web.Application:
                 "version": __version__,
                 "acp": {
                     "enabled": acp.enabled,
-                    "mode": acp.assigned_mode("", ""),
+                    "mode": acp.assigned_mode(BindingId("", "")),
                     "schema_version": SCHEMA_VERSION,
                     "schema_sha256": SCHEMA_SHA256,
                     "configured_clients": len(acp.clients),

@@ -30,7 +30,7 @@ from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed.enrollment import require_custody
 from defenseclaw_engine.model.vocabulary import Severity
 from defenseclaw_engine.operator.port import settle_port
-from defenseclaw_engine.policy.loaded import Policy, pack_paths
+from defenseclaw_engine.policy.loaded import LoadedPolicy, pack_paths
 from defenseclaw_gateway.background import BackgroundTasks
 from defenseclaw_gateway.connection import Connection
 from defenseclaw_gateway.credentials import Inventory, SharedToken
@@ -71,7 +71,7 @@ class Service:
         self._data_dir = data_dir
         self._config_bytes = read_bytes(data_dir.config)
         self._config = parse_config(self._config_bytes, data_dir.config)
-        self._first_policy = Policy(self._config, RuleBook.built_in(data_dir.cache), data_dir)
+        self._first_policy = LoadedPolicy(self._config, RuleBook.built_in(data_dir.cache), data_dir)
         digest = daemon.config_digest(self._config_bytes)
         self._state = daemon.GatewayState(os.getpid(), self._config.gateway.api_port, __version__, now_us(), 1, digest)
 
@@ -162,7 +162,7 @@ class Service:
             raise DefenseClawError(f"{data_dir.config} is empty or missing")
         self._config = config = parse_config(data, data_dir.config)
         old, credentials = shared.policy, self._credentials()
-        policy = await asyncio.to_thread(Policy, config, old.built_in, data_dir, old.generation + 1)
+        policy = await asyncio.to_thread(LoadedPolicy, config, old.built_in, data_dir, old.generation + 1)
         if config.gateway.api_port != self._state.port:
             server = await self._listen(config.gateway.api_port)
             self._server.close()

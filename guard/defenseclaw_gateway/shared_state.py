@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.resolve import Resolved
-from defenseclaw_engine.policy.loaded import Policy
+from defenseclaw_engine.policy.loaded import LoadedPolicy
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.recorder import Recorder
 
@@ -22,7 +22,7 @@ class Reviewable(Protocol):
 
 @dataclass
 class SharedState:
-    policy: Policy
+    policy: LoadedPolicy
     credentials: SharedToken | Inventory
     recorder: Recorder
     data_dir: DataDir

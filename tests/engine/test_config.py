@@ -8,6 +8,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.edit import set_values
 from defenseclaw_engine.config.load import parse_config
 from defenseclaw_engine.config.resolve import BindingRefused, admit, resolve
+from defenseclaw_engine.model.binding_id import BindingId
 
 PINS = {
     "binding": "  bindings: {zed/kiro: {profile: binding}}\n",
@@ -24,7 +25,7 @@ def acp(text):
 @pytest.mark.parametrize("first", range(4))
 def test_the_most_specific_pin_wins(first):
     text = "".join(list(PINS.values())[first:]) + "  profiles: {binding: , agent: , client: }\n"
-    resolved = resolve(acp(text), "zed", "kiro")
+    resolved = resolve(acp(text), BindingId("zed", "kiro"))
     assert resolved.profile_name == resolved.profile_source == list(PINS)[first]
 
 
@@ -38,7 +39,7 @@ def test_the_most_specific_pin_wins(first):
     ],
 )
 def test_mode_and_fail_mode(text, expected):
-    resolved = resolve(acp(text), "zed", "kiro")
+    resolved = resolve(acp(text), BindingId("zed", "kiro"))
     assert (resolved.mode, resolved.fail_mode) == expected
 
 
@@ -54,12 +55,12 @@ def test_mode_and_fail_mode(text, expected):
 )
 def test_switches_and_allow_lists_refuse(text):
     with pytest.raises(BindingRefused):
-        resolve(acp(text), "zed", "kiro")
+        resolve(acp(text), BindingId("zed", "kiro"))
 
 
 def test_another_profile_is_called_stale_and_not_undefined():
     with pytest.raises(BindingRefused, match="profile 'forged' no longer matches the configured 'default'"):
-        admit(acp(""), "zed", "kiro", "forged", "observe")
+        admit(acp(""), BindingId("zed", "kiro"), "forged", "observe")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from functools import partial
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.editors.jsonc import Document
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.adopt import plan_adopt
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.discover import detect
@@ -22,7 +23,7 @@ class Operator:
             rig.install(name)
 
     def setup(self, agent="kiro", client="zed", **more):
-        return apply(self.data_dir, lambda draft: [plan_setup(draft, SetupRequest(client, agent, **more))])[0]
+        return apply(self.data_dir, partial(plan_setup, requests=[SetupRequest(BindingId(client, agent), **more)]))[0]
 
     def adopt(self):
         return apply(self.data_dir, plan_adopt)
@@ -30,14 +31,14 @@ class Operator:
     def refresh(self, **more):
         return apply(self.data_dir, partial(plan_refresh, **more))
 
-    def remove(self, *pair):
-        return apply(self.data_dir, partial(plan_remove, pair=pair or None))
+    def remove(self, *binding):
+        return apply(self.data_dir, partial(plan_remove, binding=BindingId(*binding) if binding else None))
 
     def problems(self):
-        return {binding.pair: " ".join(binding.problems) for binding in read_status(self.data_dir).bindings}
+        return {str(binding.id): " ".join(binding.problems) for binding in read_status(self.data_dir).bindings}
 
     def modes(self):
-        return {binding.pair: binding.mode for binding in read_status(self.data_dir).bindings if binding.healthy}
+        return {str(binding.id): binding.mode for binding in read_status(self.data_dir).bindings if binding.healthy}
 
     def classes(self):
         return {

@@ -68,7 +68,7 @@ async def test_a_close_button_pressed_twice_leaves_the_page(rig):
 async def test_a_dialog_opened_as_the_page_changes_is_not_left_behind(rig):
     async with console(rig, size=(120, 40)) as pilot:
         await until(pilot, "No agent is guarded yet")
-        pilot.app.carry_out(COMMANDS[-1])
+        pilot.app.run_command(COMMANDS[-1])
         pilot.app.action_command_palette()
         await until(pilot, "Search for")
         await step(pilot, "escape", "Spend")
@@ -77,7 +77,7 @@ async def test_a_dialog_opened_as_the_page_changes_is_not_left_behind(rig):
 async def test_going_to_a_page_gives_that_page_though_a_key_has_moved_on(rig):
     async with console(rig) as pilot:
         await until(pilot, "No agent is guarded yet")
-        going = asyncio.create_task(pilot.app.go("bindings"))
+        going = asyncio.create_task(pilot.app.open_page("bindings"))
         await asyncio.sleep(0)
         pilot.app.action_page("overview")
         assert (await going).NAME == "bindings"

@@ -9,7 +9,7 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.workspace import Workspace
 
 Permission = Literal["allow", "ask", "deny"]
-# Given a session's place and mode, a request, and each program in its commands.
+# Given a session's workspace and mode, a request, and each program in its commands.
 OwnSettings = Callable[[Workspace, str, Intent, list[str]], Permission]
 
 

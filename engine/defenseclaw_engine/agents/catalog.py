@@ -60,14 +60,17 @@ class Catalog(msgspec.Struct):
     version: int
     agents: dict[str, Agent]
 
+    @property
+    def native_ids(self) -> list[str]:
+        return [name for name, agent in self.agents.items() if agent.kind == "native"]
+
     def by_registry_id(self, registry_id: str) -> str | None:
         return next((name for name, agent in self.agents.items() if registry_id in (name, agent.registry_id)), None)
 
     def native(self, agent_id: str) -> Agent:
         agent = self.agents.get(agent_id)
         if agent is None:
-            known = ", ".join(name for name, found in self.agents.items() if found.kind == "native")
-            raise DefenseClawError(f"unknown agent '{agent_id}'; choose one of {known}")
+            raise DefenseClawError(f"unknown agent '{agent_id}'; choose one of {', '.join(self.native_ids)}")
         if agent.kind == "bridge":
             raise DefenseClawError(f"{agent_id} is a third-party bridge; only an agent's own ACP mode can be guarded")
         return agent

@@ -28,7 +28,7 @@ class Meter:
     def __init__(self, books: Bookkeeper, budget: Budget, resolved: Resolved, principal: str) -> None:
         self._books, self._budget, self._limits = books, budget, limits_of(budget)
         self._resolved, self._principal = resolved, principal
-        self._pair = f"{resolved.client}/{resolved.agent}"
+        self._pair = str(resolved.binding)
         self.is_enforcing = resolved.mode == "action"
         # Observed turns that are already on the record as over budget.
         self._flagged: set[str] = set()

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from defenseclaw_engine.acp.methods import CREATE_TERMINAL, READ_FILE, SURFACES, WRITE_FILE
 from defenseclaw_engine.base.yaml_file import Section, fault_at
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.intent import WRITING_KINDS
 from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, ToolKind
 
@@ -101,31 +102,30 @@ class Acp(Section):
         for name, profile in self.profiles.items():
             if profile.fail_mode == "open" and (profile.mode or self.mode) == "action":
                 raise fault_at(("profiles", name, "fail_mode"), closed)
-        for pair, binding in self.bindings.items():
-            client, _, agent = pair.partition("/")
-            if not (client and agent):
-                raise fault_at(("bindings", pair), "a binding is named client/agent, such as zed/kiro")
-            name, _ = self.assigned_profile(client, agent)
-            if binding.mode == "action" and self.profiles.get(name, Profile()).fail_mode == "open":
-                raise fault_at(("profiles", name, "fail_mode"), f"{pair} is in action mode, and {closed}")
+        for key, switch in self.bindings.items():
+            if not all(binding := BindingId.parse(key)):
+                raise fault_at(("bindings", key), "a binding is named client/agent, such as zed/kiro")
+            name, _ = self.assigned_profile(binding)
+            if switch.mode == "action" and self.profiles.get(name, Profile()).fail_mode == "open":
+                raise fault_at(("profiles", name, "fail_mode"), f"{binding} is in action mode, and {closed}")
         return self
 
-    def assigned_profile(self, client: str, agent: str) -> tuple[str, ProfileSource]:
+    def assigned_profile(self, binding: BindingId) -> tuple[str, ProfileSource]:
         """From the most specific pin to the least."""
         pins: dict[ProfileSource, Switch | None] = {
-            "binding": self.bindings.get(f"{client}/{agent}"),
-            "agent": self.agents.get(agent),
-            "client": self.clients.get(client),
+            "binding": self.bindings.get(str(binding)),
+            "agent": self.agents.get(binding.agent),
+            "client": self.clients.get(binding.client),
         }
         for source, pin in pins.items():
             if pin and pin.profile:
                 return pin.profile, source
         return self.default_profile, "default"
 
-    def assigned_mode(self, client: str, agent: str) -> Mode:
-        binding = self.bindings.get(f"{client}/{agent}")
-        profile = self.profiles.get(self.assigned_profile(client, agent)[0])
-        return (binding and binding.mode) or (profile and profile.mode) or self.mode or "observe"
+    def assigned_mode(self, binding: BindingId) -> Mode:
+        switch = self.bindings.get(str(binding))
+        profile = self.profiles.get(self.assigned_profile(binding)[0])
+        return (switch and switch.mode) or (profile and profile.mode) or self.mode or "observe"
 
 
 class Retention(Section):

@@ -104,11 +104,12 @@ EDITORS = {
         ),
     ]
 }
+CLIENTS = [*EDITORS, CUSTOM]
 
 
 def editor_named(client: str) -> Editor:
     if client not in EDITORS:
-        raise DefenseClawError(f"unknown client '{client}'; choose one of {', '.join([*EDITORS, CUSTOM])}")
+        raise DefenseClawError(f"unknown client '{client}'; choose one of {', '.join(CLIENTS)}")
     return EDITORS[client]
 
 

@@ -1,4 +1,4 @@
-"""The guard's command line. Setup writes it, the guard and detection read it."""
+"""The guard's command line. Setup writes it; the guard and `acp detect` read it."""
 
 import argparse
 import ipaddress

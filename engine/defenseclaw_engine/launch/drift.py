@@ -18,14 +18,15 @@ from defenseclaw_engine.launch.credential import read_credential
 from defenseclaw_engine.launch.custody import guard_fault
 from defenseclaw_engine.launch.lock import ContractLock, Pin, PinnedEntry, digest_values, read_lock
 from defenseclaw_engine.launch.pins import Pinner, changed_files
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 
-Subject = Literal["agent", "guard", "entry", "protocol", "token", "policy", "gateway", "lock"]
+PinnedPart = Literal["agent", "guard", "entry", "protocol", "token", "policy", "gateway", "lock"]
 
 
 @dataclass(frozen=True)
 class Drift:
-    subject: Subject
+    subject: PinnedPart
     problem: str
     # The command that puts it right, if one does.
     fix: str = ""
@@ -42,16 +43,12 @@ class Drift:
         return f"{self.problem}; run `{self.fix}`" if self.fix else self.problem
 
 
-def refresh_command(lock: ContractLock) -> str:
-    return f"defenseclaw acp refresh {lock.selector}"
-
-
 def find_drift(lock: ContractLock, pinner: Pinner) -> list[Drift]:
     """Everything but policy, which only the gateway or the config can speak for."""
     found = [_pin_drift("guard", lock, lock.guard_pin, pinner), _pin_drift("agent", lock, lock.agent_pin, pinner)]
     if lock.schema_sha256 != SCHEMA_SHA256:
         problem = f"the lock pins protocol {lock.schema_version}, and this release speaks {SCHEMA_VERSION}"
-        found.append(Drift("protocol", problem, refresh_command(lock), lock.schema_version, SCHEMA_VERSION))
+        found.append(Drift("protocol", problem, lock.binding.command("refresh"), lock.schema_version, SCHEMA_VERSION))
     if lock.config_path:
         try:
             settings = Settings(Path(lock.config_path), read_bytes(Path(lock.config_path)))
@@ -61,21 +58,21 @@ def find_drift(lock: ContractLock, pinner: Pinner) -> list[Drift]:
     try:
         (read_credential if lock.managed else read_token)(Path(lock.token_file))
     except DefenseClawError as error:
-        found.append(Drift("token", str(error), "" if lock.managed else f"defenseclaw acp setup {lock.selector}"))
+        found.append(Drift("token", str(error), "" if lock.managed else lock.binding.command("setup")))
     return [drift for drift in found if drift]
 
 
 def port_drift(lock: ContractLock, port: int) -> list[Drift]:
     if lock.gateway == (url := gateway_url(port)):
         return []
-    return [Drift("gateway", f"the gateway has moved to {url}", refresh_command(lock), lock.gateway, url)]
+    return [Drift("gateway", f"the gateway has moved to {url}", lock.binding.command("refresh"), lock.gateway, url)]
 
 
 def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: Pin, pinner: Pinner) -> Drift | None:
     try:
         actual = pinner.pin(pinned.path)
     except DefenseClawError as error:
-        fix = f"defenseclaw acp setup {lock.selector}"
+        fix = lock.binding.command("setup")
         return Drift(subject, f"the {subject} cannot be checked: {error}", fix, pinned.sha256[:12], "missing")
     if not (changed := changed_files(pinned, actual)):
         return None
@@ -84,16 +81,16 @@ def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: P
         return None
     more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     # An upgrade of the guard touches every binding, so its fix names none.
-    fix = refresh_command(lock) if subject == "agent" else "defenseclaw acp refresh"
+    fix = lock.binding.command("refresh") if subject == "agent" else "defenseclaw acp refresh"
     tolerated = subject == "agent" and lock.mode == "observe" and lock.agent_updates == "record"
     problem = f"the {subject} changed since it was pinned ({changed[0]}{more})" + (f", and {breach}" if breach else "")
     return Drift(subject, problem, fix, pinned.sha256[:12], actual.sha256[:12], tolerated)
 
 
 def _entry_drift(lock: ContractLock, pinned: PinnedEntry, actual: Entry | None) -> Drift | None:
-    name, fix = f"the editor's entry '{pinned.pointer[-1]}'", refresh_command(lock)
+    name, fix = f"the editor's entry '{pinned.pointer[-1]}'", lock.binding.command("refresh")
     if actual is None:
-        fix = f"defenseclaw acp setup {lock.selector}"
+        fix = lock.binding.command("setup")
         return Drift("entry", f"{name} is gone from {lock.config_path}", fix, pinned.pointer[-1], "missing")
     if actual.type != pinned.type:
         return Drift("entry", f"{name} has a different type", fix, pinned.type, actual.type)
@@ -116,7 +113,7 @@ class LaunchCheck:
 
 
 def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
-    setup = f"run `defenseclaw acp setup --client {launch.client} --agent {launch.agent}`"
+    setup = f"run `{BindingId(launch.client, launch.agent).command('setup')}`"
     try:
         transaction.recover(launch.data_dir)
         lock = read_lock(launch.contract_lock)
@@ -125,7 +122,7 @@ def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
         return LaunchCheck(problem=f"{error}; {setup}")
     drifts = find_drift(lock, Pinner(launch.data_dir))
     if stopping := [drift for drift in drifts if not drift.tolerated]:
-        return LaunchCheck(lock, problem=f"{lock.pair} is stopped: {stopping[0]}")
+        return LaunchCheck(lock, problem=f"{lock.binding} is stopped: {stopping[0]}")
     if differs := _difference(launch, lock, extra_args):
         return LaunchCheck(lock, problem=f"the launch's {differs} does not match the contract lock; {setup}")
     return LaunchCheck(lock, marker_key, notice=drifts[0].problem if drifts else "")

@@ -9,6 +9,7 @@ import msgspec
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION, FailMode, Mode
 
 LOCK_VERSION = 1
@@ -68,12 +69,8 @@ class ContractLock(msgspec.Struct, kw_only=True):
     guard_pin: Pin
 
     @property
-    def pair(self) -> str:
-        return f"{self.client}/{self.agent}"
-
-    @property
-    def selector(self) -> str:
-        return f"--client {self.client} --agent {self.agent}"
+    def binding(self) -> BindingId:
+        return BindingId(self.client, self.agent)
 
     def to_bytes(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

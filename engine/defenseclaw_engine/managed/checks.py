@@ -20,19 +20,19 @@ class Check(NamedTuple):
     title: str
     problem: str
     # An enrollment can go ahead without it.
-    is_advice: bool = False
+    is_optional: bool = False
 
 
 def is_privileged() -> bool:
     return os.geteuid() == 0
 
 
-def _check(title: str, attempt: Callable[[], object], *, is_advice: bool = False) -> Check:
+def _check(title: str, attempt: Callable[[], object], *, is_optional: bool = False) -> Check:
     try:
         result = attempt()
     except DefenseClawError as error:
-        return Check(title, str(error), is_advice)
-    return Check(title, result if isinstance(result, str) else "", is_advice)
+        return Check(title, str(error), is_optional)
+    return Check(title, result if isinstance(result, str) else "", is_optional)
 
 
 def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check]:
@@ -48,7 +48,7 @@ def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check
         return checks
     checks.append(_check("The credential inventory is valid", lambda: read_inventory(machine)))
     stopped = "" if daemon.state(machine) else "it is not; users need it to complete their half"
-    gateway = Check("The gateway is running", stopped, is_advice=True)
+    gateway = Check("The gateway is running", stopped, is_optional=True)
     if selector is None:
         return [*checks, gateway]
     admitted = _check(
@@ -56,7 +56,7 @@ def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check
         lambda: enrollment.require_admitted(enrollment.machine_config(machine), selector),
     )
     upgrades = _check(
-        "Users can take upgrades of the guard", lambda: guard_fault(Pinner(machine).pin(own_guard())), is_advice=True
+        "Users can take upgrades of the guard", lambda: guard_fault(Pinner(machine).pin(own_guard())), is_optional=True
     )
     return [*checks, admitted, gateway, upgrades]
 

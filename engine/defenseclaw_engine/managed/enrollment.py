@@ -82,14 +82,14 @@ def require_custody(data_dir: DataDir) -> None:
 
 
 def require_admitted(config: Config, selector: Selector) -> None:
-    client, agent, name = selector.client, selector.agent, selector.profile
+    (client, agent), name = selector.binding, selector.profile
     if client != CUSTOM:
         editor_named(client)
     load_catalog().native(agent)
-    resolved = resolve(config.acp, client, agent)
+    resolved = resolve(config.acp, selector.binding)
     if resolved.profile_name != name:
         raise DefenseClawError(
-            f"central policy gives {client}/{agent} the profile '{resolved.profile_name}', not '{name}'"
+            f"central policy gives {selector.binding} the profile '{resolved.profile_name}', not '{name}'"
         )
     if not (resolved.profile.allowed_clients and resolved.profile.allowed_agents):
         raise DefenseClawError(f"profile '{name}' must name {client} in allowed_clients and {agent} in allowed_agents")
@@ -111,21 +111,14 @@ def _transaction(data_dir: DataDir, selector: Selector) -> Iterator[Config]:
 
 
 def _find(records: list[Record], selector: Selector) -> Record | None:
-    name = selector.file_name
-    return next(
-        (record for record in records if record.selector.uid == selector.uid and record.selector.file_name == name),
-        None,
-    )
+    own = (record for record in records if record.selector.uid == selector.uid)
+    return next((record for record in own if record.selector.file_name == selector.file_name), None)
 
 
 def _require_enrolled(data_dir: DataDir, selector: Selector) -> Record:
     if (record := _find(read_inventory(data_dir), selector)) is None:
-        raise DefenseClawError(f"{_describe(selector)} is not enrolled; `enterprise acp list` shows who is")
+        raise DefenseClawError(f"{selector} is not enrolled; `enterprise acp list` shows who is")
     return record
-
-
-def _describe(selector: Selector) -> str:
-    return f"{selector.principal} for {selector.client}/{selector.agent} with profile '{selector.profile}'"
 
 
 def _issue(data_dir: DataDir, selector: Selector, token: str | None = None) -> Record:
@@ -149,9 +142,7 @@ def _sync(folder: Path) -> None:
 
 
 def _recorded(data_dir: DataDir, verb: str, selector: Selector) -> Report:
-    event = change_event(
-        f"{verb} {_describe(selector)}.", client=selector.client, agent=selector.agent, profile=selector.profile
-    )
+    event = change_event(f"{verb} {selector}.", client=selector.client, agent=selector.agent, profile=selector.profile)
     record_changes(data_dir, [event])
     return selector.report()
 
@@ -165,7 +156,7 @@ def next_command(selector: Selector) -> str:
 
 
 def enroll(data_dir: DataDir, selector: Selector) -> Report:
-    """Enrolling again keeps a live bearer and repairs its copy. After a revocation it mints a new one."""
+    """Enrolling again keeps a live token and repairs its copy. After a revocation it mints a new one."""
     with _transaction(data_dir, selector) as config:
         require_admitted(config, selector)
         records = read_inventory(data_dir)
@@ -192,7 +183,7 @@ def verify(data_dir: DataDir, selector: Selector) -> Report:
 
 
 def rotate(data_dir: DataDir, selector: Selector) -> Report:
-    """The old bearer dies first. Open sessions pick the new one up from the user's copy."""
+    """The old token dies first. Open sessions pick the new one up from the user's copy."""
     with _transaction(data_dir, selector) as config:
         record = _issue(data_dir, _require_enrolled(data_dir, selector).selector)
         try:
@@ -203,7 +194,7 @@ def rotate(data_dir: DataDir, selector: Selector) -> Report:
 
 
 def revoke(data_dir: DataDir, selector: Selector) -> Report:
-    """Works even while the inventory is closed or policy no longer admits the pair."""
+    """Works even while the inventory is closed or policy no longer admits the binding."""
     with _transaction(data_dir, selector):
         path = data_dir.enrollments / selector.file_name
         if existed := os.path.lexists(path):
@@ -218,8 +209,8 @@ def revoke(data_dir: DataDir, selector: Selector) -> Report:
 def _require_no_namesake(data_dir: DataDir, selector: Selector) -> None:
     """A mistyped profile must not look like a revocation."""
     for live in (record.selector for record in read_inventory(data_dir)):
-        if (live.uid, live.client, live.agent) == (selector.uid, selector.client, selector.agent):
-            raise DefenseClawError(f"nothing was revoked: the enrollment is {_describe(live)}")
+        if (live.uid, live.binding) == (selector.uid, selector.binding):
+            raise DefenseClawError(f"nothing was revoked: the enrollment is {live}")
 
 
 def enrolled(data_dir: DataDir) -> list[Record]:

@@ -12,6 +12,7 @@ import msgspec
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.model.binding_id import BindingId
 
 MAX_CREDENTIALS = 1024
 _MAX_RECORD_BYTES = 1 << 20
@@ -30,6 +31,13 @@ class Selector(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     client: str
     agent: str
     profile: str
+
+    def __str__(self) -> str:
+        return f"{self.principal} for {self.binding} with profile '{self.profile}'"
+
+    @property
+    def binding(self) -> BindingId:
+        return BindingId(self.client, self.agent)
 
     @property
     def principal(self) -> str:
@@ -103,10 +111,6 @@ def read_inventory(data_dir: DataDir) -> list[Record]:
     return records
 
 
-def delivered_tokens(user_data_dir: DataDir) -> list[tuple[str, str, Path]]:
-    """The client, agent and path of each file that `Selector.token_file` names."""
-    found = []
-    for path in sorted(user_data_dir.acp.glob("*-*-*.token")):
-        client, agent, *_ = path.name.split("-")
-        found.append((client, agent, path))
-    return found
+def delivered_tokens(user_data_dir: DataDir) -> dict[Path, BindingId]:
+    """Each file that `Selector.token_file` names."""
+    return {path: BindingId(*path.name.split("-")[:2]) for path in sorted(user_data_dir.acp.glob("*-*-*.token"))}

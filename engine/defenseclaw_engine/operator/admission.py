@@ -13,9 +13,10 @@ from defenseclaw_engine.config.models import DEFAULT_PORT
 from defenseclaw_engine.launch.command_line import gateway_url
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.managed.user_copy import GATEWAY_SUFFIX
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import FailMode, Mode
-from defenseclaw_engine.operator.binding_config import configure_pair
-from defenseclaw_engine.operator.locks import bound_pairs, lock_in
+from defenseclaw_engine.operator.binding_config import configure_binding
+from defenseclaw_engine.operator.locks import lock_in
 from defenseclaw_engine.operator.port import settle_port
 
 
@@ -31,37 +32,33 @@ class Admission:
 
 
 def admission_for(
-    draft: Draft, client: str, agent: str, profile: str | None, mode: Mode | None, token_file: Path | None
+    draft: Draft, binding: BindingId, profile: str | None, mode: Mode | None, token_file: Path | None
 ) -> Admission:
     """A binding that is managed stays so."""
-    if token_file is None and (old := lock_in(draft, client, agent)) and old.managed:
+    if token_file is None and (old := lock_in(draft, binding)) and old.managed:
         token_file = Path(old.token_file)
-    return (
-        _managed(client, agent, profile, mode, token_file)
-        if token_file
-        else _local(draft, client, agent, profile, mode)
-    )
+    return _managed(binding, profile, mode, token_file) if token_file else _local(draft, binding, profile, mode)
 
 
-def _local(draft: Draft, client: str, agent: str, profile: str | None, mode: Mode | None) -> Admission:
-    data_dir, bound = draft.data_dir, {"/".join(pair) for pair in bound_pairs(draft)}
+def _local(draft: Draft, binding: BindingId, profile: str | None, mode: Mode | None) -> Admission:
+    data_dir = draft.data_dir
     if config_in(draft).is_managed:
         raise DefenseClawError(
             f"{data_dir.root} is a managed data folder; use `defenseclaw-gateway enterprise acp enroll`"
         )
-    resolved = configure_pair(draft, client, agent, profile, mode, bound)
+    resolved = configure_binding(draft, binding, profile, mode)
     token = draft.read(data_dir.acp_token)
     draft.write(data_dir.acp_token, token if token and is_token(token) else new_token(), PRIVATE)
     gateway, updates = gateway_url(settle_port(draft)), resolved.profile.agent_updates
     return Admission(resolved.profile_name, resolved.mode, resolved.fail_mode, updates, gateway, data_dir.acp_token)
 
 
-def _managed(client: str, agent: str, profile: str | None, mode: Mode | None, token_file: Path) -> Admission:
+def _managed(binding: BindingId, profile: str | None, mode: Mode | None, token_file: Path) -> Admission:
     noted = read_bytes(Path(f"{token_file}{GATEWAY_SUFFIX}")) or b""
     gateway = noted.decode(errors="replace").strip() or gateway_url(DEFAULT_PORT)
-    terms = inquire(gateway, token_file, client, agent, profile or "")
-    if mode not in (None, terms.mode):
+    central = inquire(gateway, token_file, *binding, profile or "")
+    if mode not in (None, central.mode):
         raise DefenseClawError(
-            f"central policy puts {client}/{agent} in {terms.mode} mode; only an administrator can change that"
+            f"central policy puts {binding} in {central.mode} mode; only an administrator can change that"
         )
-    return Admission(terms.profile, terms.mode, terms.fail_mode, terms.agent_updates, gateway, token_file, managed=True)
+    return Admission(central.profile, central.mode, central.fail_mode, central.agent_updates, gateway, token_file, True)

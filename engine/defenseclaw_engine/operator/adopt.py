@@ -11,60 +11,61 @@ from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_engine.operator.apply import SKIPPED, Outcome
-from defenseclaw_engine.operator.discover import Found, detect
-from defenseclaw_engine.operator.entries import Wanted
+from defenseclaw_engine.operator.discover import FoundAgent, detect
+from defenseclaw_engine.operator.entries import WantedEntry
 from defenseclaw_engine.operator.locks import lock_in
 from defenseclaw_engine.operator.setup import SetupRequest, plan_binding
 
 
 def plan_adopt(
-    draft: Draft, chosen: Callable[[Found], bool] = bool, profile: str | None = None, mode: Mode | None = None
+    draft: Draft, chosen: Callable[[FoundAgent], bool] = bool, profile: str | None = None, mode: Mode | None = None
 ) -> list[Outcome]:
     """An entry that cannot be adopted is skipped, with the reason."""
     outcomes, pinner = [], Pinner(draft.data_dir)
     for report in detect(draft.read):
-        if report.error and chosen(Found(report.editor.id, report.path, "foreign", "", None)):
-            outcomes.append(Outcome(SKIPPED, f"Skipped {report.editor.id}: {report.error}", report.editor.id))
+        if report.error and chosen(whole := FoundAgent(report.editor.id, report.path, "foreign", "", None)):
+            outcomes.append(Outcome(SKIPPED, f"Skipped {whole.client}: {report.error}", whole.binding))
         # Entries that name their own executable go first, since it becomes the binding's.
         for found in sorted(report.found, key=lambda found: not (found.launch and found.launch.program)):
-            if found.kind in ("adoptable", "client_registry") and chosen(found):
+            if found.can_adopt and chosen(found):
                 try:
                     with draft.attempt():
                         outcomes.append(_adopt(draft, found, profile, mode, pinner))
                 except DefenseClawError as why:
-                    summary = f"Skipped '{found.label}' in {found.client}: {why}."
-                    outcomes.append(Outcome(SKIPPED, summary, found.client, found.agent or ""))
+                    outcomes.append(
+                        Outcome(SKIPPED, f"Skipped '{found.label}' in {found.client}: {why}.", found.binding)
+                    )
     return outcomes
 
 
-def _adopt(draft: Draft, found: Found, profile: str | None, mode: Mode | None, pinner: Pinner) -> Outcome:
+def _adopt(draft: Draft, found: FoundAgent, profile: str | None, mode: Mode | None, pinner: Pinner) -> Outcome:
     if found.agent is None:
         raise DefenseClawError("that agent is not in the catalog")
     if found.entry is None:
-        setup = f"defenseclaw acp setup --client {found.client} --agent {found.agent}"
+        setup = found.binding.command("setup")
         raise DefenseClawError(f"the editor installed it outside its settings; uninstall it there and run `{setup}`")
     if found.launch and not found.launch.inner.literal:
         raise DefenseClawError("its arguments come from the shell and cannot be pinned; write them out in the entry")
-    agent, old = load_catalog().native(found.agent), lock_in(draft, found.client, found.agent)
+    agent, old = load_catalog().native(found.agent), lock_in(draft, found.binding)
     if old and old.config_path != str(found.path):
-        raise DefenseClawError(f"{old.pair} is already bound in {old.config_path}")
+        raise DefenseClawError(f"{old.binding} is already bound in {old.config_path}")
 
     launcher = _launcher(found, agent, old)
     args = executables.acp_args(agent, launcher)
-    want = Wanted(found.entry.pointer, args, {})
+    want = WantedEntry(found.entry.pointer, args, {})
     if launch := found.launch:
         # `uvx hermes-agent` may stand for a launcher that needs no arguments, where ours does.
         is_complete = any(needed and set(needed) <= set(launch.args) for _, *needed in agent.launches)
         args = launch.args if launch.program or is_complete else [a for a in args if a not in launch.args] + launch.args
-        want = Wanted(found.entry.pointer, args, {}, launch.inner.env, launch.inner.rewrap)
-    request = SetupRequest(found.client, found.agent, profile, mode, launcher, None, (want,), found.path)
+        want = WantedEntry(found.entry.pointer, args, {}, launch.inner.env, launch.inner.rewrap)
+    request = SetupRequest(found.binding, profile, mode, launcher, adopting=(want,), settings_path=found.path)
     lock = plan_binding(draft, request, pinner)
     draft.changes()  # A read-only file should skip this entry, not fail the others.
-    summary = f"Adopted '{found.label}' as {lock.pair}, in {lock.mode} mode with profile '{lock.profile}'."
-    return Outcome.of(lock, "adopted", summary)
+    summary = f"Adopted '{found.label}' as {lock.binding}, in {lock.mode} mode with profile '{lock.profile}'."
+    return Outcome("adopted", summary, lock.binding, lock)
 
 
-def _launcher(found: Found, agent: Agent, old: ContractLock | None) -> str:
+def _launcher(found: FoundAgent, agent: Agent, old: ContractLock | None) -> str:
     assert found.entry
     search_path = (found.entry.env | (found.launch.inner.env if found.launch else {})).get("PATH")
     pinned = old and executables.locate(old.agent_pin.path)

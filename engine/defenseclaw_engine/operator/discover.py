@@ -16,13 +16,13 @@ from defenseclaw_engine.base.json_values import as_object
 from defenseclaw_engine.editors import EDITORS, Editor
 from defenseclaw_engine.editors.settings import Entry, Settings
 from defenseclaw_engine.launch.lock import read_lock
+from defenseclaw_engine.model.binding_id import BindingId
 
 EntryClass = Literal["guarded", "adoptable", "client_registry", "bridge", "foreign", "installable"]
-UNGUARDED = ("adoptable", "client_registry", "bridge")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundAgent:
     client: str
     path: Path
     kind: EntryClass
@@ -31,6 +31,14 @@ class Found:
     # None for an agent that has no entry in the settings file.
     entry: Entry | None = None
     launch: AgentLaunch | None = None
+
+    @property
+    def binding(self) -> BindingId:
+        return BindingId(self.client, self.agent or "")
+
+    @property
+    def can_adopt(self) -> bool:
+        return self.kind in ("adoptable", "client_registry")
 
     @property
     def label(self) -> str:
@@ -49,14 +57,14 @@ class Found:
 
     def is_exposed(self, acknowledged: tuple[str, ...] = ()) -> bool:
         names = {name for own in (self.key, self.agent) for name in (own, f"{self.client}/{own}")}
-        return self.kind in UNGUARDED and names.isdisjoint(acknowledged)
+        return (self.can_adopt or self.kind == "bridge") and names.isdisjoint(acknowledged)
 
 
 @dataclass
 class ClientReport:
     editor: Editor
     path: Path
-    found: list[Found] = field(default_factory=list)
+    found: list[FoundAgent] = field(default_factory=list)
     error: str = ""
 
     @property
@@ -72,10 +80,8 @@ class ClientReport:
 
 
 def detect(read: Callable[[Path], bytes | None] = read_bytes) -> list[ClientReport]:
-    agents = load_catalog().agents
-    installed = [
-        name for name, agent in agents.items() if agent.kind == "native" and executables.installed_launch(agent)
-    ]
+    catalog = load_catalog()
+    installed = [name for name in catalog.native_ids if executables.installed_launch(catalog.agents[name])]
     reports = []
     for editor in EDITORS.values():
         for path in [path for path in editor.locations() if os.path.lexists(path)] or [editor.settings_path()]:
@@ -88,23 +94,25 @@ def detect(read: Callable[[Path], bytes | None] = read_bytes) -> list[ClientRepo
             else:
                 configured = {found.agent for found in report.found}
                 report.found += [
-                    Found(editor.id, path, "installable", name, name) for name in installed if name not in configured
+                    FoundAgent(editor.id, path, "installable", name, name)
+                    for name in installed
+                    if name not in configured
                 ]
     return reports
 
 
-def classify(editor: Editor, path: Path, entry: Entry) -> Found:
+def classify(editor: Editor, path: Path, entry: Entry) -> FoundAgent:
     if agent := _guarded_agent(entry):
-        return Found(editor.id, path, "guarded", entry.key, agent, entry)
+        return FoundAgent(editor.id, path, "guarded", entry.key, agent, entry)
     if launch := agent_launch(entry.argv) if entry.type == "custom" else None:
         kind: EntryClass = "bridge" if load_catalog().agents[launch.agent].kind == "bridge" else "adoptable"
-        return Found(editor.id, path, kind, entry.key, launch.agent, entry, launch)
+        return FoundAgent(editor.id, path, kind, entry.key, launch.agent, entry, launch)
     from_registry = entry.type in ("registry", "extension") or (
         not entry.argv and load_catalog().by_registry_id(entry.key)
     )
     if editor.custom_type and from_registry:
         return _registry_entry(editor, path, entry.key, entry)
-    return Found(editor.id, path, "foreign", entry.key, None, entry)
+    return FoundAgent(editor.id, path, "foreign", entry.key, None, entry)
 
 
 def _guarded_agent(entry: Entry) -> str | None:
@@ -118,13 +126,13 @@ def _guarded_agent(entry: Entry) -> str | None:
     return None
 
 
-def _registry_entry(editor: Editor, path: Path, registry_id: str, entry: Entry | None) -> Found:
+def _registry_entry(editor: Editor, path: Path, registry_id: str, entry: Entry | None) -> FoundAgent:
     agent = load_catalog().by_registry_id(registry_id)
     is_bridge = agent and load_catalog().agents[agent].kind == "bridge"
-    return Found(editor.id, path, "bridge" if is_bridge else "client_registry", registry_id, agent, entry)
+    return FoundAgent(editor.id, path, "bridge" if is_bridge else "client_registry", registry_id, agent, entry)
 
 
-def _installed_by_editor(editor: Editor, path: Path) -> list[Found]:
+def _installed_by_editor(editor: Editor, path: Path) -> list[FoundAgent]:
     if editor.registry_file is None:
         return []
     file = editor.registry_file()

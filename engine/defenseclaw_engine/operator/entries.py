@@ -1,9 +1,10 @@
 """Writes a binding's launch entries, and takes them out again."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from defenseclaw_engine.agents.executables import guard_command
 from defenseclaw_engine.agents.recognise import GuardLaunch, guard_launch
 from defenseclaw_engine.agents.wrappers import Argv, with_env
 from defenseclaw_engine.base.json_values import as_object
@@ -16,7 +17,7 @@ Pointer = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedEntry:
     """An entry that should launch the guard."""
 
     pointer: Pointer
@@ -27,19 +28,23 @@ class Wanted:
     rewrap: Callable[[Argv], Argv] = list
 
 
-def launching(editor: Editor, settings: Settings, lock_path: Path) -> dict[Pointer, GuardLaunch]:
+def _guarded_entries(editor: Editor, settings: Settings, lock_path: Path) -> dict[Pointer, GuardLaunch]:
     """The entries that name this lock, whether or not it lists them."""
     found = ((entry.pointer, guard_launch(entry.argv)) for entry in settings.entries(editor))
     return {pointer: guard for pointer, guard in found if guard and guard.launch.contract_lock == lock_path}
 
 
-def find_wanted(editor: Editor, settings: Settings, lock_path: Path, old: ContractLock | None) -> dict[Pointer, Wanted]:
+def find_wanted(
+    editor: Editor, settings: Settings, lock_path: Path, old: ContractLock | None
+) -> dict[Pointer, WantedEntry]:
     """Arguments that the user has added to an entry of ours stay. An entry that lost the guard gets it back."""
     pinned = {tuple(entry.pointer): entry for entry in old.entries} if old else {}
-    wanted = {at: Wanted(at, entry.agent_args, entry.replaced) for at, entry in pinned.items() if settings.entry(at)}
-    for at, guard in launching(editor, settings, lock_path).items():
+    wanted = {
+        at: WantedEntry(at, entry.agent_args, entry.replaced) for at, entry in pinned.items() if settings.entry(at)
+    }
+    for at, guard in _guarded_entries(editor, settings, lock_path).items():
         replaced = pinned[at].replaced if at in pinned else None if _is_own_key(at[-1]) else {}
-        wanted[at] = Wanted(at, list(guard.launch.agent_argv[1:]), replaced, guard.inner.env, guard.inner.rewrap)
+        wanted[at] = WantedEntry(at, list(guard.launch.agent_argv[1:]), replaced, guard.inner.env, guard.inner.rewrap)
     return wanted
 
 
@@ -47,11 +52,13 @@ def _is_own_key(key: str) -> bool:
     return key.lower().startswith("defenseclaw")
 
 
-def guarded_argv(guard: Argv, launch: Launch, agent_args: Argv) -> Argv:
-    return guard + replace(launch, agent_argv=(*launch.agent_argv, *agent_args)).to_args()
+def guarded_argv(lock: ContractLock, lock_path: Path, agent_args: Argv) -> Argv:
+    token_file, agent_argv = Path(lock.token_file), (lock.agent_pin.path, *agent_args)
+    launch = Launch(lock.agent, lock.client, lock.profile, lock.mode, token_file, lock.gateway, lock_path, agent_argv)
+    return guard_command(lock.guard_pin.path) + launch.to_args()
 
 
-def write_entry(editor: Editor, settings: Settings, want: Wanted, argv: Argv) -> PinnedEntry:
+def write_entry(editor: Editor, settings: Settings, want: WantedEntry, argv: Argv) -> PinnedEntry:
     existing = settings.document.get(want.pointer)
     argv = want.rewrap(argv)
     argv, env = (with_env(want.env, argv), {}) if editor.is_command_line else (argv, want.env)
@@ -62,11 +69,8 @@ def write_entry(editor: Editor, settings: Settings, want: Wanted, argv: Argv) ->
     if before is None:
         settings.set(want.pointer, fields if editor.is_command_line else fields | {"env": {}})
     has_env = bool(as_object(existing).get("env"))
-    changes = {
-        **fields,
-        **({f"env/{name}": value for name, value in env.items()} if has_env else {"env": env} if env else {}),
-    }
-    for name, value in changes.items():
+    env_fields = {f"env/{name}": value for name, value in env.items()} if has_env else {"env": env} if env else {}
+    for name, value in (fields | env_fields).items():
         at = (*want.pointer, *name.split("/"))
         if replaced is not None and settings.document.get(at) != value and is_original:
             replaced.setdefault(name, settings.source(at))
@@ -93,7 +97,7 @@ def scaffold_for(editor: Editor, settings: Settings, siblings: Iterable[Contract
 def remove_entries(editor: Editor, settings: Settings, lock_path: Path, lock: ContractLock | None) -> None:
     """An entry that no longer launches the guard is the user's again, and is left alone."""
     pinned = {tuple(entry.pointer): entry for entry in lock.entries} if lock else {}
-    for at, guard in launching(editor, settings, lock_path).items():
+    for at, guard in _guarded_entries(editor, settings, lock_path).items():
         entry = pinned.get(at)
         if entry and entry.replaced:
             for name, source in reversed(entry.replaced.items()):

@@ -15,6 +15,7 @@ from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, profile_named
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.apply import Outcome
 from defenseclaw_engine.operator.locks import locks_in
 from defenseclaw_engine.policy.loaded import rules_for
@@ -66,9 +67,9 @@ def plan_profile(draft: Draft, name: str, text: str) -> list[Outcome]:
     outcome = Outcome("changed", f"Changed profile '{name}'.")
     for lock in (lock for lock in locks_in(draft) if lock.profile == name and not lock.managed):
         try:
-            admit(acp, lock.client, lock.agent, lock.profile, lock.mode)
+            admit(acp, lock.binding, lock.profile, lock.mode)
         except BindingRefused as refusal:
-            outcome.details.append(f"This stops {lock.pair}: {refusal}.")
+            outcome.details.append(f"This stops {lock.binding}: {refusal}.")
     return [outcome]
 
 
@@ -86,4 +87,4 @@ def plan_exception(draft: Draft, event: Event) -> list[Outcome]:
     ]
     set_values(draft, {("acp", "profiles", event.profile, "exceptions"): existing + added})
     summary = f"Profile '{event.profile}' now lets `{match}` pass {', '.join(event.rule_ids)}."
-    return [Outcome("changed", summary, event.client, event.agent)]
+    return [Outcome("changed", summary, BindingId(event.client, event.agent))]

@@ -20,34 +20,32 @@ def plan_refresh(
     bindings = status.select(client, agent)
     if guard_binary:
         guard = executables.require_executable(guard_binary, "--guard-binary")
-        return [_rebind(draft, b, guard, pinner) for b in bindings if not (b.lock and b.lock.managed)]
+        return [_move_guard(draft, b, guard, pinner) for b in bindings if not (b.lock and b.lock.managed)]
     outcomes = [_refresh(draft, binding, pinner) for binding in bindings if binding.drifts]
     if status.gateway and status.gateway.version != __version__:
         outcomes.append(Outcome("restarted", "Restarted the gateway on the new release.", restarts_gateway=True))
     return outcomes
 
 
-def _refresh(draft: Draft, binding: BindingStatus, pinner: Pinner) -> Outcome:
+def _refresh(draft: Draft, status: BindingStatus, pinner: Pinner) -> Outcome:
     try:
         with draft.attempt():
-            lock = plan_binding(draft, SetupRequest(binding.client, binding.agent), pinner)
+            lock = plan_binding(draft, SetupRequest(status.id), pinner)
     except DefenseClawError as why:
-        return Outcome(SKIPPED, f"Skipped {binding.pair}: {why}.", binding.client, binding.agent)
-    outcome = Outcome.of(lock, "refreshed", f"Pinned {lock.pair} again, in {lock.mode} mode.")
-    outcome.details = [drift.comparison for drift in binding.drifts]
-    outcome.restarts_gateway = any(drift.subject == "guard" for drift in binding.drifts)
-    return outcome
+        return Outcome(SKIPPED, f"Skipped {status.id}: {why}.", status.id)
+    summary, details = f"Pinned {status.id} again, in {lock.mode} mode.", [drift.comparison for drift in status.drifts]
+    is_new_guard = any(drift.subject == "guard" for drift in status.drifts)
+    return Outcome("refreshed", summary, status.id, lock, details, restarts_gateway=is_new_guard)
 
 
-def _rebind(draft: Draft, binding: BindingStatus, guard: str, pinner: Pinner) -> Outcome:
+def _move_guard(draft: Draft, status: BindingStatus, guard: str, pinner: Pinner) -> Outcome:
     """Only the guard moves: an agent that has changed stays stopped until someone accepts that."""
-    old = lock_in(draft, binding.client, binding.agent)
-    if unproven := [drift for drift in binding.drifts if drift.subject != "agent"]:
-        raise DefenseClawError(f"no binding was moved, because {binding.pair} does not match its lock: {unproven[0]}")
+    old = lock_in(draft, status.id)
+    if unproven := [drift for drift in status.drifts if drift.subject != "agent"]:
+        raise DefenseClawError(f"no binding was moved, because {status.id} does not match its lock: {unproven[0]}")
     assert old
-    lock = plan_binding(draft, SetupRequest(binding.client, binding.agent, guard_binary=guard), pinner)
+    lock = plan_binding(draft, SetupRequest(status.id, guard_binary=guard), pinner)
     lock.agent_pin = old.agent_pin
-    draft.write(draft.data_dir.contract_lock(lock.client, lock.agent), lock.to_bytes(), PRIVATE)
-    outcome = Outcome.of(lock, "refreshed", f"Moved {lock.pair} from {old.guard_pin.path} to {guard}.")
-    outcome.restarts_gateway = True
-    return outcome
+    draft.write(draft.data_dir.contract_lock(*status.id), lock.to_bytes(), PRIVATE)
+    summary = f"Moved {status.id} from {old.guard_pin.path} to {guard}."
+    return Outcome("refreshed", summary, status.id, lock, restarts_gateway=True)

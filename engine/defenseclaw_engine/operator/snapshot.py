@@ -1,5 +1,6 @@
 """Everything that an operator needs to know about this machine, read at one moment."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,8 @@ from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.managed.inventory import delivered_tokens
-from defenseclaw_engine.operator.discover import ClientReport, Found, detect
+from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.operator.discover import ClientReport, FoundAgent, detect
 from defenseclaw_engine.operator.status import Status, read_status
 
 Remedy = Literal["adopt", "set up", "repin", "promote", "start gateway", "complete enrollment", "read"]
@@ -22,16 +24,7 @@ class Concern:
     text: str
     remedy: Remedy
     # The client or the binding that the remedy is for.
-    subject: str = ""
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A credential that an administrator has left for this user."""
-
-    client: str
-    agent: str
-    token_file: Path
+    target: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,52 +33,40 @@ class Snapshot:
     clients: list[ClientReport]
     # The defaults, if config.yaml is broken.
     config: Config
-    offers: list[Offer]
+    # Credentials that an administrator has left for this user, and that no binding uses yet.
+    unused_tokens: dict[Path, BindingId]
 
     @property
-    def exposed(self) -> list[Found]:
-        return [
-            found for report in self.clients for found in report.found if found.is_exposed(self.config.acp.acknowledged)
-        ]
+    def exposed(self) -> list[FoundAgent]:
+        acknowledged = self.config.acp.acknowledged
+        return [found for report in self.clients for found in report.found if found.is_exposed(acknowledged)]
 
-    @property
-    def concerns(self) -> list[Concern]:
+    def concerns(self) -> Iterator[Concern]:
         """The worst first."""
         status = self.status
-        faults = [*filter(None, [status.config_error]), *(report.error for report in self.clients if report.error)]
-        faults += [
-            problem for problem in (status.gateway.problems if status.gateway else []) if not status.config_error
-        ]
-        found = [Concern("bad", fault, "read") for fault in faults]
-        for binding in status.bindings:
-            if not binding.healthy and not status.config_error:
-                found.append(
-                    Concern("bad", f"{binding.pair} is stopped: {binding.drifts[0].problem}", "repin", binding.pair)
-                )
+        for error in filter(None, [status.config_error, *(report.error for report in self.clients)]):
+            yield Concern("bad", error, "read")
+        if not status.config_error:
+            for problem in status.gateway.problems if status.gateway else []:
+                yield Concern("bad", problem, "read")
+            for stopped in (binding for binding in status.bindings if not binding.healthy):
+                yield Concern("bad", f"{stopped.id} is stopped: {stopped.drifts[0].problem}", "repin", str(stopped.id))
         for report in self.clients:
-            if names := [entry.agent or entry.key for entry in self.exposed if entry.path == report.path]:
-                found.append(
-                    Concern(
-                        "warn", f"{report.editor.name} runs {', '.join(names)} unguarded", "adopt", report.editor.id
-                    )
-                )
-        found += [
-            Concern("warn", f"You are enrolled for {o.client}/{o.agent}", "complete enrollment") for o in self.offers
-        ]
-        if not status.bindings and not self.exposed and not self.offers and not self.config.is_managed:
-            found.append(Concern("warn", "No agent is guarded yet", "set up"))
+            if names := ", ".join(found.agent or found.key for found in self.exposed if found.path == report.path):
+                yield Concern("warn", f"{report.editor.name} runs {names} unguarded", "adopt", report.editor.id)
+        for enrolled in self.unused_tokens.values():
+            yield Concern("warn", f"You are enrolled for {enrolled}", "complete enrollment")
+        if not (status.bindings or self.exposed or self.unused_tokens or self.config.is_managed):
+            yield Concern("warn", "No agent is guarded yet", "set up")
         if (status.bindings or self.config.is_managed) and not status.gateway and not status.is_managed:
-            found.append(Concern("info", "The gateway is stopped; a guard starts it when needed", "start gateway"))
-        observing = [
-            b.pair for b in status.bindings if b.healthy and b.mode == "observe" and b.profile_source != "managed"
-        ]
-        return found + [
-            Concern("info", f"{pair} only observes, so nothing is blocked", "promote", pair) for pair in observing
-        ]
+            yield Concern("info", "The gateway is stopped; a guard starts it when needed", "start gateway")
+        for binding in status.bindings:
+            if binding.healthy and binding.mode == "observe" and binding.profile_source != "managed":
+                yield Concern("info", f"{binding.id} only observes, so nothing is blocked", "promote", str(binding.id))
 
     @property
-    def verdict(self) -> tuple[Literal["good", "warn", "bad"], str]:
-        levels, modes = {concern.level for concern in self.concerns}, {binding.mode for binding in self.status.bindings}
+    def protection(self) -> tuple[Literal["good", "warn", "bad"], str]:
+        levels, modes = {each.level for each in self.concerns()}, {binding.mode for binding in self.status.bindings}
         if "bad" in levels:
             return "bad", "Needs attention"
         if not modes and not self.config.is_managed:
@@ -102,8 +83,8 @@ def take_snapshot(data_dir: DataDir) -> Snapshot:
     except DefenseClawError:
         config = Config()
     used = {binding.lock.token_file for binding in status.bindings if binding.lock}
-    offers = [Offer(client, agent, path) for client, agent, path in delivered_tokens(data_dir) if str(path) not in used]
-    return Snapshot(status, detect(), config, offers)
+    unused = {path: binding for path, binding in delivered_tokens(data_dir).items() if str(path) not in used}
+    return Snapshot(status, detect(), config, unused)
 
 
 def files_behind(data_dir: DataDir, last: Snapshot | None) -> list[Path]:

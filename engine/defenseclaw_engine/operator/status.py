@@ -15,24 +15,20 @@ from defenseclaw_engine.launch.drift import Drift, find_drift, port_drift
 from defenseclaw_engine.launch.lock import ContractLock, read_lock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.managed.inquiry import inquire
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.coverage import Coverage, coverage_of
-from defenseclaw_engine.operator.locks import pair_of
+from defenseclaw_engine.operator.locks import binding_of
 
 
 @dataclass
 class BindingStatus:
-    client: str
-    agent: str
+    id: BindingId
     lock: ContractLock | None = None
     profile: str = ""
     profile_source: str = ""
     mode: str = ""
     drifts: list[Drift] = field(default_factory=list)
     coverage: Coverage = field(default_factory=Coverage)
-
-    @property
-    def pair(self) -> str:
-        return f"{self.client}/{self.agent}"
 
     @property
     def problems(self) -> list[str]:
@@ -51,8 +47,9 @@ class BindingStatus:
         return notes
 
     def to_json(self) -> dict[str, Any]:
-        names = "client", "agent", "healthy", "problems", "profile", "profile_source", "mode", "notes"
-        report = {name: getattr(self, name) for name in names} | {"drift": [asdict(drift) for drift in self.drifts]}
+        names = "healthy", "problems", "profile", "profile_source", "mode", "notes"
+        report = self.id._asdict() | {name: getattr(self, name) for name in names}
+        report["drift"] = [asdict(drift) for drift in self.drifts]
         if lock := self.lock:
             report["managed"] = lock.managed
             report["coverage"] = asdict(self.coverage)
@@ -81,7 +78,7 @@ class Status:
         return [f"{daemon.describe(None)} A guard starts it when needed.", *filter(None, [self.config_error])]
 
     def select(self, client: str | None, agent: str | None) -> list[BindingStatus]:
-        chosen = [b for b in self.bindings if client in (None, b.client) and agent in (None, b.agent)]
+        chosen = [b for b in self.bindings if client in (None, b.id.client) and agent in (None, b.id.agent)]
         if (client or agent) and not chosen:
             raise DefenseClawError(f"{client or '*'}/{agent or '*'} is not set up; run `defenseclaw acp setup`")
         return chosen
@@ -90,7 +87,7 @@ class Status:
         return {
             "gateway": daemon.report(self.gateway),
             "config_error": self.config_error or None,
-            "bindings": {binding.pair: binding.to_json() for binding in self.bindings},
+            "bindings": {str(binding.id): binding.to_json() for binding in self.bindings},
         }
 
 
@@ -108,12 +105,11 @@ def read_status(data_dir: DataDir, pinner: Pinner | None = None) -> Status:
 def _binding_status(
     data_dir: DataDir, path: Path, config: Config | None, config_error: str, pinner: Pinner
 ) -> BindingStatus:
-    status = BindingStatus(*pair_of(path))
+    status = BindingStatus(binding_of(path))
     try:
         status.lock = lock = read_lock(path)
     except DefenseClawError as error:
-        fix = f"defenseclaw acp setup --client {status.client} --agent {status.agent}"
-        status.drifts.append(Drift("lock", str(error), fix))
+        status.drifts.append(Drift("lock", str(error), status.id.command("setup")))
         return status
     status.profile, status.mode = lock.profile, lock.mode
     profile = config.acp.profiles.get(lock.profile) if config else None
@@ -132,10 +128,10 @@ def _binding_status(
 
 
 def _policy_drift(status: BindingStatus, lock: ContractLock, config: Config) -> list[Drift]:
-    status.profile, status.profile_source = config.acp.assigned_profile(lock.client, lock.agent)
-    status.mode = config.acp.assigned_mode(lock.client, lock.agent)
+    status.profile, status.profile_source = config.acp.assigned_profile(lock.binding)
+    status.mode = config.acp.assigned_mode(lock.binding)
     try:
-        admit(config.acp, lock.client, lock.agent, lock.profile, lock.mode)
+        admit(config.acp, lock.binding, lock.profile, lock.mode)
     except BindingRefused as refusal:
         return [Drift("policy", str(refusal), "", f"{lock.profile}, {lock.mode}", f"{status.profile}, {status.mode}")]
     return []
@@ -145,10 +141,10 @@ def _central_policy(status: BindingStatus, lock: ContractLock) -> Profile | None
     """As much of the profile as a managed user is told."""
     status.profile_source = "managed"
     try:
-        terms = inquire(lock.gateway, Path(lock.token_file), lock.client, lock.agent, lock.profile)
-        status.mode = terms.mode
-        require_pinned("mode", lock.mode, terms.mode, lock.pair)
+        central = inquire(lock.gateway, Path(lock.token_file), *lock.binding, lock.profile)
+        status.mode = central.mode
+        require_pinned("mode", lock.mode, central.mode, lock.binding)
     except DefenseClawError as error:
         status.drifts.append(Drift("policy", str(error)))
         return None
-    return Profile(sandbox=terms.sandbox, denied_paths=terms.denied_paths)
+    return Profile(sandbox=central.sandbox, denied_paths=central.denied_paths)

@@ -23,7 +23,7 @@ def rules_for(profile: Profile, built_in: RuleBook, data_dir: DataDir) -> RuleBo
     return book
 
 
-class Policy:
+class LoadedPolicy:
     """Building one loads every profile's packs, so a bad rule is refused before it can govern anything."""
 
     def __init__(self, config: Config, built_in: RuleBook, data_dir: DataDir, generation: int = 1) -> None:
@@ -38,5 +38,5 @@ class Policy:
     def rules(self, profile: str) -> RuleBook:
         return self._books.get(profile, self.built_in)
 
-    def same_as(self, other: "Policy") -> bool:
+    def same_as(self, other: "LoadedPolicy") -> bool:
         return self.config == other.config and all(self.rules(n).rules == other.rules(n).rules for n in self._books)

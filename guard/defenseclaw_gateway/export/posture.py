@@ -32,7 +32,8 @@ def own_posture(data_dir: DataDir, acknowledged: tuple[str, ...]) -> Posture:
         f"{found.client}/{found.agent or '?'}" for r in reports for found in r.found if found.is_exposed(acknowledged)
     ]
     unguarded += [f"{report.editor.id}/(unreadable settings)" for report in reports if report.error]
-    return Posture([b.pair for b in bindings if b.healthy], unguarded, [b.pair for b in bindings if not b.healthy])
+    guarded, drifted = ([str(b.id) for b in bindings if b.healthy == healthy] for healthy in (True, False))
+    return Posture(guarded, unguarded, drifted)
 
 
 def record_posture(data_dir: DataDir, is_managed: bool) -> None:

@@ -20,10 +20,11 @@ from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.launch.lock import read_lock
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.port import free_port
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
-from defenseclaw_tui.demo.editor import Editor
+from defenseclaw_tui.demo.editor import ScriptedEditor
 from defenseclaw_tui.demo.scenes import FAKE_TOKEN, SCENES
 
 _CONFIG = """\
@@ -39,7 +40,7 @@ acp:
     watch:
       mode: observe
 """
-_BINDINGS = [SetupRequest("zed", "kiro", "locked"), SetupRequest("zed", "gemini", "watch")]
+_BINDINGS = [SetupRequest(BindingId("zed", "kiro"), "locked"), SetupRequest(BindingId("zed", "gemini"), "watch")]
 _STAND_INS = ("kiro-cli", "gemini", "opencode", "vibe-acp")
 _ZED_SETTINGS = """\
 // Zed settings
@@ -58,7 +59,7 @@ _ZED_SETTINGS = """\
 _PAUSE_SECONDS = 1.2
 
 
-class Stage:
+class DemoHome:
     def __enter__(self) -> Self:
         self._stopping = threading.Event()
         with ExitStack() as stack:
@@ -74,7 +75,7 @@ class Stage:
             own = {"HOME": str(self.home), "PATH": f"{self.home / 'bin'}{os.pathsep}{os.defpath}"}
             stack.enter_context(patch.dict(os.environ, kept | own, clear=True))
             stack.callback(daemon.stop, self.data_dir)
-            self._furnish()
+            self._set_up_home()
             self._cleanup = stack.pop_all()
         return self
 
@@ -82,7 +83,7 @@ class Stage:
         self._stopping.set()
         self._cleanup.close()
 
-    def _furnish(self) -> None:
+    def _set_up_home(self) -> None:
         self.data_dir.create()
         for folder in "bin", "project":
             (self.home / folder).mkdir()
@@ -93,11 +94,13 @@ class Stage:
         (settings := EDITORS["zed"].settings_path()).parent.mkdir(parents=True)
         settings.write_text(_ZED_SETTINGS)
         self.data_dir.config.write_text(_CONFIG.format(port=free_port()))
-        apply(self.data_dir, lambda draft: [plan_setup(draft, request) for request in _BINDINGS])
+        apply(self.data_dir, lambda draft: plan_setup(draft, _BINDINGS))
         daemon.start(self.data_dir)
 
-    def open_editor(self, agent: str) -> Editor:
-        return Editor(read_lock(self.data_dir.contract_lock("zed", agent)).entries[0].argv, self.home / "project")
+    def open_editor(self, agent: str) -> ScriptedEditor:
+        return ScriptedEditor(
+            read_lock(self.data_dir.contract_lock("zed", agent)).entries[0].argv, self.home / "project"
+        )
 
     def play_once(self) -> Iterator[str]:
         """Every scene in action mode, with what the store says of it."""
@@ -125,9 +128,9 @@ class Stage:
         self._cleanup.callback(player.join, 15)
 
     def _play_for_ever(self) -> None:
-        for request in itertools.cycle(_BINDINGS):
+        for agent in itertools.cycle(request.binding.agent for request in _BINDINGS):
             # The operator may stop the gateway or remove the binding from the console.
-            with suppress(EOFError, OSError, DefenseClawError), closing(self.open_editor(request.agent)) as editor:
+            with suppress(EOFError, OSError, DefenseClawError), closing(self.open_editor(agent)) as editor:
                 for prompt in SCENES:
                     editor.prompt(prompt)
                     if self._stopping.wait(_PAUSE_SECONDS):

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from textual.dom import DOMNode
 
 
-class Paced:
+class Throttled:
     """Calling it runs `work` in a worker. Calls that come meanwhile, or in the pause after, add up to one more run."""
 
     def __init__(self, owner: DOMNode, work: Callable[[], Awaitable[None]], pause: float) -> None:
@@ -17,7 +17,7 @@ class Paced:
         self._wanted = True
         if not self._running:
             self._running = True
-            self._owner.run_worker(self._run, group="paced")  # type: ignore[arg-type]
+            self._owner.run_worker(self._run, group="throttled")  # type: ignore[arg-type]
 
     async def _run(self) -> None:
         try:
