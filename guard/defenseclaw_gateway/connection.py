@@ -13,7 +13,7 @@ from defenseclaw_engine.channel import handshake, messages
 from defenseclaw_engine.channel.messages import Declaration, Evaluate, Question, Reply, Stop
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
-from defenseclaw_engine.events.event import Event, EventKind, now_us
+from defenseclaw_engine.events.event import Event, EventKind
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
@@ -189,7 +189,7 @@ class Connection(asyncio.Protocol):
 
     def _record(self, kind: EventKind, action: Action, reason: str) -> None:
         policy = self._shared.policy
-        event = Event(now_us(), kind, raw_action=action, effective_action=action, reason=inert(reason, 600))
+        event = Event(kind=kind, raw_action=action, effective_action=action, reason=inert(reason, 600))
         event.severity, event.config_generation = "HIGH" if action == "block" else "LOW", policy.generation
         event.principal = self._credential.principal if self._credential else ""
         if declared := self._declaration:

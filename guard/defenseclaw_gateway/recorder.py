@@ -78,7 +78,8 @@ class Recorder:
 
     def _loss_report(self) -> list[Event]:
         reason = f"{self._dropped} events were lost while the store could not be written."
-        return [Event(self._pending[-1].time_us, "lifecycle", severity="HIGH", reason=reason)] if self._dropped else []
+        report = Event(time_us=self._pending[-1].time_us, kind="lifecycle", severity="HIGH", reason=reason)
+        return [report] if self._dropped else []
 
     def _set_error(self, error: str) -> None:
         if error != self.error:

@@ -183,7 +183,7 @@ class Service:
             self._publish()
 
     def _record(self, kind: EventKind, reason: str, severity: Severity) -> None:
-        event = Event(now_us(), kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))
+        event = Event(kind=kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))
         event.config_generation = self._state.config_generation
         self._shared.recorder.add(event)
         self._shared.recorder.flush()

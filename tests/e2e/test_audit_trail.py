@@ -36,7 +36,7 @@ def test_the_command_filters_exports_and_verifies(rig):
 
 
 def test_follow_misses_and_repeats_nothing_across_a_restart_and_retention(rig):
-    append(rig.data_dir / "events/events.db", *[Event(time.time_ns() // 1000 - 10 * 86400 * 10**6)] * 700)
+    append(rig.data_dir / "events/events.db", *[Event(time_us=time.time_ns() // 1000 - 10 * 86400 * 10**6)] * 700)
     link = rig.guarded()
     with subprocess.Popen(
         ["defenseclaw", "events", "--follow", "--json"], env=rig.env, stdout=subprocess.PIPE
@@ -174,7 +174,7 @@ def test_every_refused_record_is_reported_and_the_reports_end(rig, endpoint):
         return {id for span in spans for id in range(int(span[1]), int(span[2]) + 1)}
 
     (rig.data_dir / "events").mkdir()
-    append(rig.data_dir / "events/events.db", *[Event(time.time_ns() // 1000)] * 1400)
+    append(rig.data_dir / "events/events.db", *[Event(time_us=time.time_ns() // 1000)] * 1400)
     with Receiver(endpoint, *[400] * 1000) as receiver:
         rig.run("defenseclaw-gateway start")
         wait_for(lambda: reported() >= set(range(1, 1401)))

@@ -29,9 +29,9 @@ def four(reader):
     now = now_us()
     append(
         reader.path,
-        Event(now - 5 * HOUR, agent="kiro", surface="output", session_id="a b", evidence="100% done"),
+        Event(time_us=now - 5 * HOUR, agent="kiro", surface="output", session_id="a b", evidence="100% done"),
         Event(
-            now,
+            time_us=now,
             agent="kiro",
             raw_action="block",
             effective_action="block",
@@ -39,7 +39,7 @@ def four(reader):
             rule_ids=("TRUST-X", "SEC-JWT"),
         ),
         Event(
-            now - 3 * HOUR,
+            time_us=now - 3 * HOUR,
             agent="gemini",
             raw_action="block",
             severity="HIGH",
@@ -47,7 +47,12 @@ def four(reader):
             reason="A hard reset",
         ),
         Event(
-            now, agent="gemini", raw_action="confirm", effective_action="confirm", severity="MEDIUM", session_id="abc"
+            time_us=now,
+            agent="gemini",
+            raw_action="confirm",
+            effective_action="confirm",
+            severity="MEDIUM",
+            session_id="abc",
         ),
     )
     return reader
@@ -117,7 +122,7 @@ def test_any_filter_runs_or_is_refused(four, pieces):
 @given(st.text('a ",*[', min_size=1))
 def test_a_quoted_value_finds_exactly_itself(tmp_path_factory, session):
     reader = EventReader(tmp_path_factory.mktemp("store") / "events.db")
-    append(reader.path, Event(1, session_id=session), Event(1, session_id=session + "a"))
+    append(reader.path, Event(time_us=1, session_id=session), Event(time_us=1, session_id=session + "a"))
     assert reader.newest_ids(parse_filter(f"session:{quoted(session)}"), 10) == [1]
 
 
@@ -159,12 +164,12 @@ def test_verify_finds_tampering(four, sql, problem):
 
 def test_a_kept_head_exposes_a_rewritten_chain(four):
     head = chain.verify(four).head
-    append(four.path, Event(1))
+    append(four.path, Event(time_us=1))
     assert chain.verify(four, head).problem == ""
     rewritten = tamper(
         four, "DELETE FROM events WHERE id > 3; UPDATE head SET id = 3, hash = (SELECT hash FROM events WHERE id = 3)"
     )
-    append(four.path, Event(2), Event(3))
+    append(four.path, Event(time_us=2), Event(time_us=3))
     assert chain.verify(rewritten).problem == ""
     assert "does not pass through" in chain.verify(rewritten, head).problem
 
@@ -187,7 +192,7 @@ def test_retention_is_recorded_and_keeps_the_chain_and_the_counts_true(reader, p
 
 
 def test_age_waits_for_the_export_and_a_cut_short_pass_still_verifies(reader, monkeypatch):
-    append(reader.path, *[Event(n) for n in range(2000)])
+    append(reader.path, *[Event(time_us=n) for n in range(2000)])
     assert retention.prune(reader.path, Retention(), exported_to=100) == 100
     monkeypatch.setattr(time, "sleep", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -205,7 +210,7 @@ def test_totals(reader):
 
 def test_a_reader_never_blocks_the_writer(four):
     four.query("BEGIN"), four.id_range()
-    append(four.path, Event(1))
+    append(four.path, Event(time_us=1))
     assert len(four.id_range()) == 4
     four.query("COMMIT")
     assert len(four.id_range()) == 5
@@ -214,7 +219,7 @@ def test_a_reader_never_blocks_the_writer(four):
 @pytest.mark.parametrize("delimiter", ",;")
 def test_no_csv_cell_can_become_a_formula(reader, delimiter):
     texts = ["=1+1", " +1", "-1", "@SUM(A1)", "\t=1", "\r=1", "a\n=1", 'a";=1', "a; =1", "＝1"]
-    append(reader.path, *[Event(1, session_id=text, method=text, evidence=text) for text in texts])
+    append(reader.path, *[Event(time_us=1, session_id=text, method=text, evidence=text) for text in texts])
     rows = list(csv.reader(io.StringIO(b"".join(export.as_csv(reader.between(0, 99))).decode()), delimiter=delimiter))
     assert len(rows) == len(texts) + 1
     assert not [cell for row in rows for cell in row if cell.strip(' "')[:1] in tuple("=+-@＝")]

@@ -34,16 +34,15 @@ def typical(count, days=30, seed=0):
         (method, surface, evidence), agent = rng.choice(_CLEAN), ["kiro", "gemini", "opencode"][n // 400 % 3]
         mode = "observe" if agent == "gemini" else "action"
         event = Event(
-            end - (count - n) * step,
-            "evaluation",
-            "zed",
-            agent,
-            "default",
-            mode,
-            "uid:1000",
-            method,
-            "agent_to_client",
-            surface,
+            time_us=end - (count - n) * step,
+            client="zed",
+            agent=agent,
+            profile="default",
+            mode=mode,
+            principal="uid:1000",
+            method=method,
+            direction="agent_to_client",
+            surface=surface,
         )
         event.session_id, event.turn_id, event.request_id = (
             f"d6c66a11-9a33-4ccb-98c0-{n // 400:012}",

@@ -3,7 +3,7 @@
 import pytest
 
 from defenseclaw_engine.base.data_dir import DataDir
-from defenseclaw_engine.events.event import Event, now_us
+from defenseclaw_engine.events.event import Event
 from tests.support.console import console, screen_text, step, until
 from tests.support.history import append
 
@@ -17,7 +17,8 @@ def assert_inert(pilot):
 @pytest.mark.parametrize("tail", ["", "y" * (1 << 20)], ids=["short", "a megabyte"])
 async def test_text_from_an_agent_is_inert(rig, tail):
     text = HOSTILE + tail
-    event = Event(now_us(), "evaluation", text, text, text, "action", text, text, "agent_to_client", "terminal")
+    names = "client", "agent", "profile", "principal", "method"
+    event = Event(mode="action", direction="agent_to_client", surface="terminal", **dict.fromkeys(names, text))
     event.session_id = event.evidence = event.reason = text
     event.raw_action, event.effective_action, event.rule_ids = "block", "block", (text,)
     append(DataDir(rig.data_dir).events, event)

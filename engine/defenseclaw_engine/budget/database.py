@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.base.files import PRIVATE, file_lock
+from defenseclaw_engine.base.sqlite import open_for_writing
 from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES
 
 Result = TypeVar("Result")
@@ -38,15 +38,11 @@ class LedgerRefused(LedgerUnavailable):
     """The database works, but will never take these values."""
 
 
-def is_postgres(location: str) -> bool:
-    return location.startswith(POSTGRES_SCHEMES)
-
-
 class Database:
     """One connection, opened on first use and again after a failure. Threads take turns."""
 
     def __init__(self, location: str, prepare: Callable[[Sql], None]) -> None:
-        self._location, self._prepare, self._is_postgres = location, prepare, is_postgres(location)
+        self._location, self._prepare, self._is_postgres = location, prepare, location.startswith(POSTGRES_SCHEMES)
         self._connection: Any = None
         self._turn = threading.Lock()
         self._errors: tuple[type[Exception], ...] = (sqlite3.Error, OSError)
@@ -99,18 +95,9 @@ class Database:
         self._prepare(sql)
 
     def _connect_sqlite(self) -> sqlite3.Connection:
-        if self._location != MEMORY:
-            with suppress(FileExistsError):
-                os.close(os.open(self._location, os.O_CREAT | os.O_EXCL, PRIVATE))
-        connection = sqlite3.connect(
-            self._location, timeout=10 * _SECONDS, isolation_level=None, check_same_thread=False
-        )
-        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "delete":
-            # SQLite does not wait its turn for this change.
-            with file_lock(Path(f"{self._location}.lock"), 10 * _SECONDS):
-                connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = NORMAL")
-        return connection
+        if self._location == MEMORY:
+            return sqlite3.connect(MEMORY, isolation_level=None, check_same_thread=False)
+        return open_for_writing(Path(self._location), 10 * _SECONDS)
 
     def _connect_postgres(self) -> Any:
         try:

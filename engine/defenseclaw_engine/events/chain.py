@@ -26,7 +26,7 @@ def _parse_head(text: str) -> tuple[int, bytes] | None:
 
 
 def verify(reader: EventReader, kept_head: str | None = None) -> Checked:
-    kept = _parse_head(kept_head) if kept_head is not None else None
+    kept = _parse_head(kept_head or "")
     if kept_head is not None and kept is None:
         raise DefenseClawError("a head looks like 1234:9f86d0…, as `events verify` printed it")
     # One snapshot, so that a retention pass cannot look like a removal.
@@ -38,7 +38,7 @@ def verify(reader: EventReader, kept_head: str | None = None) -> Checked:
 
 
 def _walk(reader: EventReader, kept: tuple[int, bytes] | None) -> Checked:
-    # Each retention pass puts the last link that it removes into the chain itself.
+    # The chain starts at the last record that retention removed, whose hash is the newest retention event's evidence.
     retentions = "shape IN (SELECT id FROM shapes WHERE kind = 'retention')"
     anchors = reader.query(f"SELECT evidence FROM events WHERE {retentions} ORDER BY id DESC LIMIT 1")
     at, digest = first, _ = (_parse_head(str(anchors[0][0])) if anchors else None) or (0, schema.GENESIS)
@@ -50,7 +50,7 @@ def _walk(reader: EventReader, kept: tuple[int, bytes] | None) -> Checked:
     for stored in reader.between(at, reader.id_range().stop):
         if stored.id != at + 1:
             return broken(f"record {at + 1} was removed")
-        expected = schema.chained(digest, stored.id, schema.shape_of(stored.event), schema.row_of(stored.event))
+        expected = schema.chained(digest, stored.id, stored.event)
         if stored.hash != expected:
             return broken(f"record {stored.id} was edited or moved")
         at, digest = stored.id, expected

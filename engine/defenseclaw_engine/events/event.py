@@ -3,7 +3,7 @@
 import os
 import socket
 import time
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 import msgspec
 
@@ -17,37 +17,54 @@ HOST = socket.gethostname()
 EventKind = Literal["evaluation", "refusal", "change", "lifecycle", "retention", "posture"]
 
 
-class Event(msgspec.Struct, gc=False):
-    time_us: int
-    kind: EventKind = "evaluation"
-    client: str = ""
-    agent: str = ""
-    profile: str = ""
-    mode: Mode | Literal[""] = ""
-    principal: str = ""
-    method: str = ""
-    direction: Direction | Literal[""] = ""
-    surface: Surface = "protocol"
-    session_id: str = ""
-    request_id: str = ""
-    turn_id: str = ""
-    raw_action: Action = "allow"
-    effective_action: Action = "allow"
-    severity: Severity = "INFO"
-    rule_ids: tuple[str, ...] = ()
-    finding_count: int = 0
-    reason: str = ""
-    evidence: str = ""
-    unmediated: bool = False
-    frame_count: int = 0
-    latency_us: int = 0
-    config_generation: int = 0
-    version: str = __version__
-    host: str = HOST
+class Column(NamedTuple):
+    """Where a field is stored, and how it is exported."""
+
+    # A `shape` is a set of values that many events repeat, and is stored once. A `row` belongs to one event.
+    part: Literal["shape", "row"]
+    # Its name in the exported record's body, after `defenseclaw.`.
+    body_name: str = ""
+    field_class: Literal["metadata", "identifier", "reason", "evidence"] = "metadata"
 
 
 def now_us() -> int:
     return time.time_ns() // 1000
+
+
+class Event(msgspec.Struct, kw_only=True, gc=False):
+    """A new field is one line here: text, a number, a bool or, in the shape, a tuple of words. Never rename one."""
+
+    time_us: Annotated[int, Column("row")] = msgspec.field(default_factory=now_us)
+    kind: Annotated[EventKind, Column("shape", "acp.event.kind")] = "evaluation"
+    client: Annotated[str, Column("shape", "acp.client")] = ""
+    agent: Annotated[str, Column("shape", "acp.agent")] = ""
+    profile: Annotated[str, Column("shape", "acp.profile")] = ""
+    mode: Annotated[Mode | Literal[""], Column("shape", "guardrail.mode")] = ""
+    principal: Annotated[str, Column("shape", "acp.principal", "identifier")] = ""
+    method: Annotated[str, Column("shape", "acp.method")] = ""
+    direction: Annotated[Direction | Literal[""], Column("shape")] = ""
+    surface: Annotated[Surface, Column("shape", "acp.surface")] = "protocol"
+    session_id: Annotated[str, Column("row")] = ""
+    request_id: Annotated[str, Column("row")] = ""
+    turn_id: Annotated[str, Column("row")] = ""
+    raw_action: Annotated[Action, Column("shape", "guardrail.raw_action")] = "allow"
+    effective_action: Annotated[Action, Column("shape", "guardrail.effective_action")] = "allow"
+    severity: Annotated[Severity, Column("shape", "security.severity")] = "INFO"
+    rule_ids: Annotated[tuple[str, ...], Column("shape", "guardrail.rule_ids")] = ()
+    finding_count: Annotated[int, Column("row", "guardrail.finding_count")] = 0
+    reason: Annotated[str, Column("row", "guardrail.reason", "reason")] = ""
+    evidence: Annotated[str, Column("row", "guardrail.evidence_summary", "evidence")] = ""
+    unmediated: Annotated[bool, Column("shape", "acp.unmediated")] = False
+    frame_count: Annotated[int, Column("row", "acp.frame_count")] = 0
+    latency_us: Annotated[int, Column("row")] = 0
+    config_generation: Annotated[int, Column("row")] = 0
+    version: Annotated[str, Column("shape")] = __version__
+    host: Annotated[str, Column("shape", "acp.host", "identifier")] = HOST
+
+
+COLUMNS: dict[str, Column] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(Event, include_extras=True).items()
+}
 
 
 def own_principal() -> str:
@@ -55,4 +72,4 @@ def own_principal() -> str:
 
 
 def change_event(reason: str, **fields: Any) -> Event:
-    return Event(now_us(), "change", reason=reason, **{"principal": own_principal(), **fields})
+    return Event(kind="change", reason=reason, **{"principal": own_principal(), **fields})

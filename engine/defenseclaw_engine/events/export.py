@@ -13,12 +13,13 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import PRIVATE
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events.record import to_record
-from defenseclaw_engine.events.schema import Stored
+from defenseclaw_engine.events.schema import ADDED_FIELDS, Stored, to_column
 
 _COLUMNS = (
     "timestamp", "record_id", "kind", "host", "principal", "client", "agent", "profile", "mode", "session_id", "turn_id",
     "request_id", "method", "direction", "surface", "decision", "raw_action", "effective_action", "would_block",
     "unmediated", "severity", "rule_ids", "finding_count", "frame_count", "latency_ms", "reason", "evidence_summary",
+    *ADDED_FIELDS,
 )  # fmt: skip
 # After a semicolon too: in many locales a spreadsheet splits cells there, whatever the quotes say.
 _FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
@@ -33,18 +34,15 @@ def as_csv(events: Iterable[Stored]) -> Iterator[bytes]:
     yield _csv_row(_COLUMNS)
     for stored in events:
         record = to_record(stored)
-        fields = (
-            {name.rpartition(".")[2]: value for name, value in record["body"].items()} | record["correlation"] | record
-        )
-        fields["rule_ids"] = " ".join(stored.event.rule_ids)
-        yield _csv_row(
-            _FORMULA_START.sub(r"\1'", inert(cell)) if type(cell := fields[name]) is str else cell for name in _COLUMNS
-        )
+        # The event's own fields come last, so that a body field with the same ending cannot stand in for one.
+        fields = {name.rpartition(".")[2]: value for name, value in record["body"].items()} | record
+        fields |= msgspec.structs.asdict(stored.event) | {"direction": record["body"]["defenseclaw.acp.direction"]}
+        yield _csv_row(to_column(fields[name]) for name in _COLUMNS)
 
 
 def _csv_row(cells: Iterable[object]) -> bytes:
     line = io.StringIO()
-    csv.writer(line).writerow(cells)
+    csv.writer(line).writerow(_FORMULA_START.sub(r"\1'", inert(cell)) if type(cell) is str else cell for cell in cells)
     return line.getvalue().encode()
 
 

@@ -4,7 +4,7 @@ import difflib
 import operator
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
@@ -53,14 +53,9 @@ class FilterError(DefenseClawError):
         )
 
 
-class _Condition(NamedTuple):
-    sql: str
-    values: list[Any]
-
-
-def _joined(glue: str, conditions: Iterable[_Condition]) -> _Condition:
+def _joined(glue: str, conditions: Iterable[Selection]) -> Selection:
     parts = list(conditions)
-    return _Condition(f" {glue} ".join(f"({part.sql})" for part in parts), [v for part in parts for v in part.values])
+    return Selection(f" {glue} ".join(f"({part.sql})" for part in parts), [v for part in parts for v in part.values])
 
 
 def quoted(value: str) -> str:
@@ -72,8 +67,8 @@ def parse_filter(text: str) -> Selection:
     if len(text) > MAX_CHARACTERS:
         raise FilterError(text, MAX_CHARACTERS, len(text), f"a filter is at most {MAX_CHARACTERS} characters")
     text = text.encode(errors="replace").decode()
-    on_shape: list[_Condition] = []
-    on_event: list[_Condition] = []
+    on_shape: list[Selection] = []
+    on_event: list[Selection] = []
     index = ""
     for number, term in enumerate(term for term in _TERM.finditer(text) if term[0]):
         if term["open"]:
@@ -82,23 +77,18 @@ def parse_filter(text: str) -> Selection:
             raise FilterError(text, *term.span(), f"a filter has at most {MAX_TERMS} terms")
         field = (term["field"] or "").lower()
         condition = _condition(text, term, field)
-        (on_shape if field in _SHAPE else on_event).append(
-            _Condition(f"NOT ({condition.sql})", condition.values) if term["no"] else condition
-        )
+        negated = Selection(f"NOT ({condition.sql})", condition.values)
+        (on_shape if field in _SHAPE else on_event).append(negated if term["no"] else condition)
         if field in _IDS and not term["no"]:
             index = f"events_by_{field}"
     if on_shape:
         shapes = _joined("AND", on_shape)
-        on_event.insert(0, _Condition(f"shape IN (SELECT id FROM shapes WHERE {shapes.sql})", shapes.values))
+        on_event.insert(0, Selection(f"shape IN (SELECT id FROM shapes WHERE {shapes.sql})", shapes.values))
     whole = _joined("AND", on_event)
-    return (
-        Selection(whole.sql, tuple(whole.values), index or ("events_by_shape" if on_shape else ""))
-        if on_event
-        else EVERYTHING
-    )
+    return Selection(whole.sql, whole.values, index or "events_by_shape" * bool(on_shape)) if on_event else EVERYTHING
 
 
-def _condition(text: str, term: re.Match[str], field: str) -> _Condition:
+def _condition(text: str, term: re.Match[str], field: str) -> Selection:
     if field and field not in FIELDS:
         nearest = difflib.get_close_matches(field, FIELDS, 1)
         hint = f"did you mean `{nearest[0]}`?" if nearest else "put it in quotes to search for the text"
@@ -124,20 +114,20 @@ def _like(value: str) -> str:
     return re.sub(r"[\\%_]", r"\\\g<0>", value)
 
 
-def _free_text(words: str) -> _Condition:
+def _free_text(words: str) -> Selection:
     names = "client || '/' || agent || ' ' || method || ' ' || rule_ids"
     in_shape = f"shape IN (SELECT id FROM shapes WHERE {names} LIKE ? ESCAPE '\\')"
     pattern = f"%{_like(words).replace('*', '%')}%"
-    return _Condition(f"reason LIKE ? ESCAPE '\\' OR evidence LIKE ? ESCAPE '\\' OR {in_shape}", [pattern] * 3)
+    return Selection(f"reason LIKE ? ESCAPE '\\' OR evidence LIKE ? ESCAPE '\\' OR {in_shape}", [pattern] * 3)
 
 
-def _field(field: str, written: str) -> _Condition:
+def _field(field: str, written: str) -> Selection:
     value = _unquoted(written)
     is_glob = "*" in value and written == value
     if field in ("since", "until"):
         return _time(field, moment_us(value))
     if field in _IDS:
-        return _id_starting(_IDS[field], value) if is_glob else _Condition(f"{_IDS[field]} = ?", [value])
+        return _id_starting(_IDS[field], value) if is_glob else Selection(f"{_IDS[field]} = ?", [value])
     column, allowed = _SHAPE[field]
     sign = next((sign for sign in _COMPARISONS if value.startswith(sign)), "") if field == "severity" else ""
     value = value.removeprefix(sign).lower()
@@ -145,41 +135,39 @@ def _field(field: str, written: str) -> _Condition:
         raise DefenseClawError(f"`{field}` is one of {', '.join(allowed)}")
     if sign:
         ranks = [name for name, rank in SEVERITY_RANK.items() if _COMPARISONS[sign](rank, SEVERITY_RANK[value.upper()])]
-        return _Condition(f"severity IN ({', '.join('?' * len(ranks))})", ranks)
+        return Selection(f"severity IN ({', '.join('?' * len(ranks))})", ranks)
     pattern = _like(value).replace("*", "%") if is_glob else _like(value)
     if field == "rule":
         each_rule = """json_each('["' || replace(rule_ids, ' ', '","') || '"]')"""
-        return _Condition(
+        return Selection(
             f"EXISTS (SELECT 1 FROM {each_rule} WHERE value != '' AND value LIKE ? ESCAPE '\\')", [pattern]
         )
-    return _Condition(f"{column} LIKE ? ESCAPE '\\'", [pattern])
+    return Selection(f"{column} LIKE ? ESCAPE '\\'", [pattern])
 
 
-def _id_starting(column: str, glob: str) -> _Condition:
+def _id_starting(column: str, glob: str) -> Selection:
     prefix = glob.removesuffix("*")
     if "*" in prefix:
         raise DefenseClawError("an id can only end in `*`")
-    return _Condition(f"{column} >= ? AND {column} < ?", [prefix, prefix + "\U0010ffff"])
+    return Selection(f"{column} >= ? AND {column} < ?", [prefix, prefix + "\U0010ffff"])
 
 
-def _time(field: str, moment: int) -> _Condition:
-    """Clocks can go back, so ids bound the search and the time itself decides."""
+def _time(field: str, moment: int) -> Selection:
+    """The ids of each minute narrow the search. The time is compared too, since a clock can go back."""
     minute = moment // 60_000_000 * 60
     if field == "since":
         first = f"SELECT coalesce(min(first_id), {NEVER}) FROM minutes WHERE start >= ?"
-        return _Condition(f"time_us >= ? AND id >= ({first})", [moment, minute])
+        return Selection(f"time_us >= ? AND id >= ({first})", [moment, minute])
     last = "SELECT coalesce(max(last_id), 0) FROM minutes WHERE start <= ?"
-    return _Condition(f"time_us < ? AND id <= ({last})", [moment, minute])
+    return Selection(f"time_us < ? AND id <= ({last})", [moment, minute])
 
 
 def completions(reader: EventReader) -> dict[str, list[str]]:
     """Each field with the values worth offering: its closed set, or those in the store."""
     offered: dict[str, list[str]] = {field: [] for field in FIELDS} | {"since": ["15m", "1h", "1d", "7d"]}
     for field, (column, allowed) in _SHAPE.items():
-        seen = (
-            [] if allowed else [str(row[0]) for row in reader.query(f"SELECT DISTINCT {column} FROM shapes LIMIT 500")]
-        )
-        offered[field] = list(allowed) or sorted({word for value in seen for word in value.split() if word != "/"})
+        seen = [] if allowed else reader.query(f"SELECT DISTINCT {column} FROM shapes LIMIT 500")
+        offered[field] = list(allowed) or sorted({word for row in seen for word in str(row[0]).split() if word != "/"})
     return offered
 
 

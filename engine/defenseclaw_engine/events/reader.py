@@ -10,7 +10,7 @@ import msgspec
 
 from defenseclaw_engine.events import schema
 from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS, Stored
+from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS, Stored, from_columns
 
 PAGE = 2000
 NEVER = 1 << 62
@@ -20,13 +20,9 @@ class Selection(msgspec.Struct, frozen=True):
     """A condition on the `events` table."""
 
     sql: str = "1"
-    values: tuple[Any, ...] = ()
+    values: Sequence[Any] = ()
     # Left to itself, SQLite would walk the whole table to find a rare event.
     index: str = ""
-
-    @property
-    def table(self) -> str:
-        return f"events INDEXED BY {self.index}" if self.index else "events"
 
 
 EVERYTHING = Selection()
@@ -52,12 +48,12 @@ class EventReader:
 
     def newest_ids(self, selection: Selection, limit: int, *, before: int = NEVER, after: int = 0) -> list[int]:
         """Oldest first."""
-        sql = f"SELECT id FROM {selection.table} WHERE ({selection.sql}) AND id < ? AND id > ? ORDER BY id DESC LIMIT ?"
+        sql = f"{self._ids_in(selection)} AND id < ? AND id > ? ORDER BY id DESC LIMIT ?"
         return [row[0] for row in reversed(self.query(sql, (*selection.values, before, after, limit)))]
 
     def newest_start(self, selection: Selection, count: int, last: int) -> int:
         """The id after which the newest `count` events up to `last` begin."""
-        sql = f"SELECT id FROM {selection.table} WHERE ({selection.sql}) AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+        sql = f"{self._ids_in(selection)} AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?"
         return next((int(row[0]) for row in self.query(sql, (*selection.values, last, count))), 0)
 
     def fetch(self, ids: Sequence[int]) -> list[Stored]:
@@ -66,22 +62,26 @@ class EventReader:
     def between(self, after: int, last: int, selection: Selection = EVERYTHING) -> Iterator[Stored]:
         """Oldest first, a page at a time, so that memory stays flat."""
         while after < last:
-            ids = f"SELECT id FROM {selection.table} WHERE id > ? AND id <= ? AND ({selection.sql}) ORDER BY id LIMIT {PAGE}"
-            page = self._select(f"id IN ({ids}) ORDER BY id", (after, last, *selection.values))
+            ids = f"{self._ids_in(selection)} AND id > ? AND id <= ? ORDER BY id LIMIT {PAGE}"
+            page = self._select(f"id IN ({ids}) ORDER BY id", (*selection.values, after, last))
             yield from page
             after = page[-1].id if len(page) == PAGE else last
 
     def shape(self, shape_id: int) -> dict[str, Any]:
         if shape_id not in self._shapes:
             rows = self.query(f"SELECT {', '.join(SHAPE_FIELDS)} FROM shapes WHERE id = ?", [shape_id])
-            self._shapes[shape_id] = schema.shape_from_columns(rows[0]) if rows else {}
+            self._shapes[shape_id] = from_columns(SHAPE_FIELDS, rows[0]) if rows else {}
         return self._shapes[shape_id]
+
+    def _ids_in(self, selection: Selection) -> str:
+        # An unmigrated store is read through views, which cannot name an index.
+        use_index = selection.index and self.query("PRAGMA user_version") == [(schema.STORE_VERSION,)]
+        return f"SELECT id FROM events {f'INDEXED BY {selection.index}' if use_index else ''} WHERE ({selection.sql})"
 
     def _select(self, condition: str, values: Sequence[Any]) -> list[Stored]:
         rows = self.query(f"SELECT id, hash, shape, {', '.join(ROW_FIELDS)} FROM events WHERE {condition}", values)
         return [
-            Stored(row[0], row[1], Event(**self.shape(row[2]), **dict(zip(ROW_FIELDS, row[3:], strict=True))))
-            for row in rows
+            Stored(row[0], row[1], Event(**self.shape(row[2]), **from_columns(ROW_FIELDS, row[3:]))) for row in rows
         ]
 
     def _connection(self) -> sqlite3.Connection | None:
@@ -89,10 +89,13 @@ class EventReader:
             inode = self.path.stat().st_ino
         except FileNotFoundError:
             return None
-        if getattr(self._thread, "inode", None) != inode:
-            db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=5, isolation_level=None)
-            if not schema.version_of(db, self.path):
-                return None
-            self._thread.db, self._thread.inode = db, inode
+        own = self._thread
+        if getattr(own, "inode", None) != inode:
+            own.db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=5, isolation_level=None)
+            own.inode, own.version = inode, 0
+        # A writer may create or migrate the store at any time.
+        if (version := schema.version_of(own.db, self.path)) != own.version:
+            schema.view_as_migrated(own.db, version)
+            own.version = version
             self._shapes.clear()
-        return self._thread.db  # type: ignore[no-any-return]
+        return own.db if version else None

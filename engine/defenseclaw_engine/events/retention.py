@@ -8,7 +8,7 @@ from pathlib import Path
 
 from defenseclaw_engine.config.models import Retention
 from defenseclaw_engine.events.chain import head_text
-from defenseclaw_engine.events.event import Event, now_us, own_principal
+from defenseclaw_engine.events.event import Event, own_principal
 from defenseclaw_engine.events.schema import COUNT_SPANS
 from defenseclaw_engine.events.writer import EventWriter, add_counts
 
@@ -16,10 +16,13 @@ from defenseclaw_engine.events.writer import EventWriter, add_counts
 _BATCH = 500
 _PAUSE_SECONDS = 0.004
 _SHRINK_TO = 0.9
+_USED_BYTES = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 
 
 def prune(store: Path, policy: Retention, *, exported_to: int | None = None) -> int:
-    """Returns how many were removed. Age waits for events that are still to be exported; size cannot."""
+    """Returns how many were removed. Events that await export are kept past the age limit, not the size limit."""
     with closing(EventWriter(store)) as writer:
         with writer.transaction() as db:
             first, last = db.execute("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)").fetchone()
@@ -28,13 +31,10 @@ def prune(store: Path, policy: Retention, *, exported_to: int | None = None) -> 
             if anchor is None:
                 return 0
             unsent = max(target - max(exported_to, first - 1), 0) if exported_to is not None else 0
-            reason = f"Retention removed records {first} to {target}." + f" {unsent} had not been exported." * bool(
-                unsent
-            )
-            event = Event(
-                now_us(), "retention", principal=own_principal(), reason=reason, evidence=head_text(target, anchor[0])
-            )
-            writer.insert(db, [event])
+            reason = f"Retention removed records {first} to {target}."
+            reason += f" {unsent} had not been exported." if unsent else ""
+            evidence = head_text(target, anchor[0])
+            writer.insert(db, [Event(kind="retention", principal=own_principal(), reason=reason, evidence=evidence)])
         for start in range(first, target + 1, _BATCH):
             with writer.transaction() as db:
                 _remove(db, min(start + _BATCH - 1, target))
@@ -44,13 +44,9 @@ def prune(store: Path, policy: Retention, *, exported_to: int | None = None) -> 
 
 def _last_to_remove(db: sqlite3.Connection, policy: Retention, first: int, last: int, exported_to: int | None) -> int:
     cutoff = time.time() - policy.days * 86400
-    by_age = (
-        db.execute("SELECT min(first_id) FROM minutes WHERE start + 60 > ?", [cutoff]).fetchone()[0] or last + 1
-    ) - 1
-    pages, free, page_size = (
-        db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
-    )
-    share = policy.megabytes * 1e6 / ((pages - free) * page_size)
+    (first_kept,) = db.execute("SELECT min(first_id) FROM minutes WHERE start + 60 > ?", [cutoff]).fetchone()
+    by_age = first_kept - 1 if first_kept else last
+    share = policy.megabytes * 1e6 / db.execute(_USED_BYTES).fetchone()[0]
     by_size = last - math.floor((last - first + 1) * share * _SHRINK_TO) if share < 1 else 0
     return int(max(by_size, by_age if exported_to is None else min(by_age, exported_to)))
 

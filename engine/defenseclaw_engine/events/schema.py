@@ -7,7 +7,7 @@ and `counts` keeps totals for each shape by minute and by hour. `minutes` gives 
 import hashlib
 import operator
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,26 +15,31 @@ from typing import Any
 import msgspec
 
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.event import COLUMNS, Event
 
-STORE_VERSION = 1
 COUNT_SPANS = (60, 3600)
 GENESIS = bytes(32)
 
-SHAPE_FIELDS = (
+# Format 1's fields, in the order in which they are hashed. These two lists never change.
+_FIRST_SHAPE = (
     "kind", "client", "agent", "profile", "mode", "principal", "method", "direction", "surface", "raw_action",
     "effective_action", "severity", "rule_ids", "unmediated", "version", "host",
 )  # fmt: skip
-ROW_FIELDS = (
+_FIRST_ROW = (
     "time_us", "session_id", "request_id", "turn_id", "finding_count", "frame_count", "latency_us", "config_generation",
     "reason", "evidence",
 )  # fmt: skip
-shape_of = operator.attrgetter(*SHAPE_FIELDS)
-row_of = operator.attrgetter(*ROW_FIELDS)
+ADDED_FIELDS = tuple(name for name in COLUMNS if name not in _FIRST_SHAPE + _FIRST_ROW)
+SHAPE_FIELDS = (*_FIRST_SHAPE, *(name for name in ADDED_FIELDS if COLUMNS[name].part == "shape"))
+ROW_FIELDS = (*_FIRST_ROW, *(name for name in ADDED_FIELDS if COLUMNS[name].part == "row"))
+STORE_VERSION = 1 + len(ADDED_FIELDS)
+shape_of, row_of = operator.attrgetter(*SHAPE_FIELDS), operator.attrgetter(*ROW_FIELDS)
 
-TABLES = (
-    f"CREATE TABLE shapes (id INTEGER PRIMARY KEY, {', '.join(SHAPE_FIELDS)}, UNIQUE ({', '.join(SHAPE_FIELDS)}))",
-    f"CREATE TABLE events (id INTEGER PRIMARY KEY, shape INTEGER, {', '.join(ROW_FIELDS)}, hash BLOB)",
+_TYPES = {name: type(value) for name, value in msgspec.structs.asdict(Event()).items()}
+_DECODED_FIELDS = [name for name in COLUMNS if _TYPES[name] in (bool, tuple)]
+_FORMAT_1 = (
+    f"CREATE TABLE shapes (id INTEGER PRIMARY KEY, {', '.join(_FIRST_SHAPE)}, UNIQUE ({', '.join(_FIRST_SHAPE)}))",
+    f"CREATE TABLE events (id INTEGER PRIMARY KEY, shape INTEGER, {', '.join(_FIRST_ROW)}, hash BLOB)",
     "CREATE INDEX events_by_shape ON events (shape)",
     "CREATE INDEX events_by_session ON events (session_id)",
     "CREATE INDEX events_by_turn ON events (turn_id)",
@@ -43,7 +48,6 @@ TABLES = (
     # Apart from the events, so that cutting off the newest leaves a gap that stays.
     "CREATE TABLE head (id, hash)",
     f"INSERT INTO head VALUES (0, x'{GENESIS.hex()}')",
-    f"PRAGMA user_version = {STORE_VERSION}",
 )
 
 _pack = msgspec.msgpack.Encoder().encode
@@ -59,17 +63,61 @@ class Stored(msgspec.Struct):
     event: Event
 
 
-def chained(previous: bytes, event_id: int, shape: tuple[Any, ...], row: tuple[Any, ...]) -> bytes:
-    return hashlib.sha256(previous + _pack((event_id, shape, row))).digest()
+def chained(previous: bytes, event_id: int, event: Event) -> bytes:
+    """Form 1 holds format 1's fields by position. Form 2 also holds, by name, the later fields that are not empty."""
+    form: tuple[Any, ...] = event_id, shape_of(event)[: len(_FIRST_SHAPE)], row_of(event)[: len(_FIRST_ROW)]
+    if added := [(name, value) for name in ADDED_FIELDS if (value := getattr(event, name))]:
+        form = 2, *form, sorted(added)
+    return hashlib.sha256(previous + _pack(form)).digest()
 
 
-def shape_to_columns(shape: tuple[Any, ...]) -> list[Any]:
-    return [" ".join(value) if isinstance(value, tuple) else value for value in shape]
+def to_column(value: Any) -> Any:
+    return " ".join(value) if isinstance(value, tuple) else value
 
 
-def shape_from_columns(columns: tuple[Any, ...]) -> dict[str, Any]:
-    shape = dict(zip(SHAPE_FIELDS, columns, strict=True))
-    return shape | {"rule_ids": tuple(str(shape["rule_ids"]).split()), "unmediated": bool(shape["unmediated"])}
+def from_columns(names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
+    values = dict(zip(names, columns, strict=True))
+    for name in filter(values.__contains__, _DECODED_FIELDS):
+        values[name] = bool(values[name]) if _TYPES[name] is bool else tuple(str(values[name]).split())
+    return values
+
+
+def _missing(db: sqlite3.Connection, table: str) -> dict[str, str]:
+    """The fields that a table lacks, each with the empty value that its events have there, as SQL."""
+    present = {column[1] for column in db.execute(f"PRAGMA main.table_info({table})")}
+    names = SHAPE_FIELDS if table == "shapes" else ROW_FIELDS
+    return {name: repr(to_column(_TYPES[name]())) for name in names if name not in present}
+
+
+def _padded(db: sqlite3.Connection, table: str) -> str:
+    """A query for a table's rows with every field."""
+    empty = "".join(f", {value} AS {name}" for name, value in _missing(db, table).items())
+    return f"SELECT *{empty} FROM main.{table}"
+
+
+def migrate(db: sqlite3.Connection, version: int) -> None:
+    """Brings an empty or older store to this release's format, within the caller's transaction."""
+    for statement in () if version else _FORMAT_1:
+        db.execute(statement)
+    if ADDED_FIELDS:
+        # The spare column makes the next insert fail in a 0.1.0 gateway, which checks the format only on opening.
+        for name, value in {**_missing(db, "events"), f"format_{STORE_VERSION}": "NULL"}.items():
+            db.execute(f"ALTER TABLE events ADD COLUMN {name} DEFAULT {value}")
+        # SQLite cannot widen a UNIQUE constraint in place.
+        names = ", ".join(SHAPE_FIELDS)
+        db.execute(f"CREATE TABLE new_shapes (id INTEGER PRIMARY KEY, {names}, UNIQUE ({names}))")
+        db.execute(f"INSERT INTO new_shapes SELECT id, {names} FROM ({_padded(db, 'shapes')})")
+        db.execute("DROP TABLE shapes")
+        db.execute("ALTER TABLE new_shapes RENAME TO shapes")
+    db.execute(f"PRAGMA user_version = {STORE_VERSION}")
+
+
+def view_as_migrated(db: sqlite3.Connection, version: int) -> None:
+    """Temporary views give a read-only connection the columns that an older store lacks."""
+    for table in "shapes", "events":
+        db.execute(f"DROP VIEW IF EXISTS temp.{table}")
+        if version < STORE_VERSION:
+            db.execute(f"CREATE TEMP VIEW {table} AS {_padded(db, table)}")
 
 
 def wake_file(store: Path) -> Path:

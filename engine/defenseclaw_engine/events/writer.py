@@ -1,6 +1,5 @@
 """Appends events to the hash chain. The gateway and the CLI may both write."""
 
-import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,14 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from defenseclaw_engine.base.data_dir import DataDir
-from defenseclaw_engine.base.files import PRIVATE, file_lock
+from defenseclaw_engine.base.files import PRIVATE
+from defenseclaw_engine.base.sqlite import open_for_writing
 from defenseclaw_engine.events import schema
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS
 
-_INSERT_EVENT = f"INSERT INTO events VALUES ({', '.join('?' * (len(ROW_FIELDS) + 3))})"
+_INSERT_EVENT = (
+    f"INSERT INTO events (id, shape, {', '.join(ROW_FIELDS)}, hash) VALUES (?, ?{', ?' * len(ROW_FIELDS)}, ?)"
+)
 _UPSERT_SHAPE = (
-    f"INSERT INTO shapes VALUES (NULL, {', '.join('?' * len(SHAPE_FIELDS))}) "
+    f"INSERT INTO shapes ({', '.join(SHAPE_FIELDS)}) VALUES ({', '.join('?' * len(SHAPE_FIELDS))}) "
     "ON CONFLICT DO UPDATE SET kind = kind RETURNING id"
 )
 _ADD_COUNT = "INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events"
@@ -39,11 +41,14 @@ class EventWriter:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with schema.failing_as("write", self._path):
             try:
-                # A store that was deleted under us would swallow every event.
+                # Writes to a deleted file would succeed, and be lost.
                 if not self._path.exists():
                     self.close()
                 db = self._db = self._db or self._open()
                 db.execute("BEGIN IMMEDIATE")
+                # Checked each time, since a newer release may have migrated the store meanwhile.
+                if (version := schema.version_of(db, self._path)) < schema.STORE_VERSION:
+                    schema.migrate(db, version)
                 yield db
                 db.execute("COMMIT")
             except BaseException:
@@ -56,10 +61,10 @@ class EventWriter:
         last_id, digest = db.execute("SELECT id, hash FROM head").fetchone()
         rows, counts = [], Counter[tuple[int, int]]()
         for event_id, event in enumerate(events, last_id + 1):
-            shape, row = schema.shape_of(event), schema.row_of(event)
+            shape = schema.shape_of(event)
             shape_id = self._shapes.get(shape) or self._add_shape(db, shape)
-            digest = schema.chained(digest, event_id, shape, row)
-            rows.append((event_id, shape_id, *row, digest))
+            digest = schema.chained(digest, event_id, event)
+            rows.append((event_id, shape_id, *schema.row_of(event), digest))
             counts[event.time_us // 60_000_000 * 60, shape_id] += 1
         db.executemany(_INSERT_EVENT, rows)
         db.execute("UPDATE head SET id = ?, hash = ?", [last_id + len(rows), digest])
@@ -75,30 +80,19 @@ class EventWriter:
     def _add_shape(self, db: sqlite3.Connection, shape: tuple[Any, ...]) -> int:
         if len(self._shapes) > _MAX_CACHED_SHAPES:
             self._shapes.clear()
-        self._shapes[shape] = db.execute(_UPSERT_SHAPE, schema.shape_to_columns(shape)).fetchall()[0][0]
+        self._shapes[shape] = db.execute(_UPSERT_SHAPE, list(map(schema.to_column, shape))).fetchall()[0][0]
         return self._shapes[shape]
 
     def _open(self) -> sqlite3.Connection:
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
-        # Closing any descriptor of an open store would drop this process's locks on it, so only a new file is opened.
-        with suppress(FileExistsError):
-            os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, PRIVATE))
-        db = self._db = sqlite3.connect(self._path, timeout=self._busy_seconds, isolation_level=None)
-        if not schema.version_of(db, self._path):
-            with file_lock(self._path.with_name("create.lock"), self._busy_seconds):
-                if not schema.version_of(db, self._path):
-                    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {'; '.join(schema.TABLES)}; COMMIT")
-        # Survives a killed process; a power cut can lose the last commits but never corrupts the store.
-        db.execute("PRAGMA synchronous = NORMAL")
+        db = open_for_writing(self._path, self._busy_seconds)
         db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
         return db
 
 
 def add_counts(db: sqlite3.Connection, by_minute_and_shape: Sequence[tuple[int, int, int]]) -> None:
-    rows = (
-        (span, at - at % span, shape, count) for at, shape, count in by_minute_and_shape for span in schema.COUNT_SPANS
-    )
-    db.executemany(_ADD_COUNT, rows)
+    for span in schema.COUNT_SPANS:
+        db.executemany(_ADD_COUNT, [(span, at - at % span, shape, count) for at, shape, count in by_minute_and_shape])
 
 
 def record_changes(data_dir: DataDir, events: Sequence[Event]) -> None:

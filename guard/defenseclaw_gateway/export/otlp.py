@@ -29,6 +29,7 @@ _SEVERITIES = {
     "HIGH": logs_pb2.SEVERITY_NUMBER_ERROR,
     "CRITICAL": logs_pb2.SEVERITY_NUMBER_FATAL,
 }
+_VALUE_FIELDS = {bool: "bool_value", int: "int_value", float: "double_value", str: "string_value"}
 _SECONDS = 15
 
 
@@ -40,11 +41,9 @@ class Reply(NamedTuple):
 
 
 def _value(value: Any) -> AnyValue:
-    if isinstance(value, list):
+    if isinstance(value, tuple):
         return AnyValue(array_value=ArrayValue(values=map(_value, value)))
-    return AnyValue(
-        **{{bool: "bool_value", int: "int_value", float: "double_value", str: "string_value"}[type(value)]: value}
-    )
+    return AnyValue(**{_VALUE_FIELDS[type(value)]: value})
 
 
 def _attributes(values: dict[str, Any]) -> list[KeyValue]:

@@ -11,7 +11,7 @@ import msgspec
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.events.event import Event, now_us, own_principal
+from defenseclaw_engine.events.event import Event, own_principal
 from defenseclaw_engine.events.writer import record_changes
 from defenseclaw_engine.managed.inventory import read_inventory
 from defenseclaw_engine.operator.discover import detect
@@ -72,7 +72,7 @@ def _event(principal: str, posture: Posture) -> Event:
     }
     rule_ids = tuple(rule for rule, found in findings.items() if found)
     parts = (f"{name}: {', '.join(pairs) or 'none'}" for name, pairs in msgspec.structs.asdict(posture).items())
-    event = Event(now_us(), "posture", principal=principal, rule_ids=rule_ids, reason=inert("; ".join(parts)))
+    event = Event(kind="posture", principal=principal, rule_ids=rule_ids, reason=inert("; ".join(parts)))
     event.severity, event.finding_count = "MEDIUM" if rule_ids else "INFO", len(posture.unguarded + posture.drifted)
     return event
 

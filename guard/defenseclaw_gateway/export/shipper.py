@@ -1,6 +1,5 @@
 """Sends every event at least once: the cursor moves only after the endpoint has answered for good."""
 
-import itertools
 import os
 import random
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import Config, Otlp
-from defenseclaw_engine.events.event import Event, now_us, own_principal
+from defenseclaw_engine.events.event import Event, own_principal
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.schema import Stored
@@ -34,7 +33,7 @@ class Shipper:
 
     def run(self) -> None:
         for _ in commits(self._reader):
-            # A full disk or an unreadable store passes, and the cursor has not moved.
+            # After a full disk or an unreadable store, the next round starts again from the cursor.
             with suppress(DefenseClawError, OSError):
                 while batch := self._next_batch():
                     self._deliver(batch)
@@ -46,7 +45,7 @@ class Shipper:
         if at >= ids.stop or any(stored.hash != self._cursor.hash for stored in self._reader.fetch([at])):
             at = 0
         at = max(at, ids.start - 1)
-        return list(itertools.islice(self._reader.between(at, min(at + _BATCH, ids.stop)), _BATCH))
+        return list(self._reader.between(at, min(at + _BATCH, ids.stop)))
 
     def _deliver(self, batch: list[Stored]) -> None:
         backoff = _FIRST_BACKOFF_SECONDS
@@ -66,12 +65,12 @@ class Shipper:
             self._note_loss(batch, reply.problem)
 
     def _note_loss(self, batch: list[Stored], problem: str) -> None:
-        """A refusal of nothing but such notes gets no note, which would itself be sent and refused without end."""
+        """Records the loss, unless the batch held only records of losses: each new one would be refused in turn."""
         reason = f"{_LOSS} {batch[0].id} to {batch[-1].id}: {problem}."
         print(reason, file=sys.stderr, flush=True)
         _tell_gateway(f"is losing records. {reason}")
         if not all(stored.event.kind == "lifecycle" and stored.event.reason.startswith(_LOSS) for stored in batch):
-            event = Event(now_us(), "lifecycle", principal=own_principal(), severity="MEDIUM", reason=reason)
+            event = Event(kind="lifecycle", principal=own_principal(), severity="MEDIUM", reason=reason)
             record_changes(self._data_dir, [event])
 
 
@@ -80,7 +79,7 @@ def _tell_gateway(problem: str) -> None:
 
 
 def main() -> None:
-    """The config comes on stdin, since it may hold an API key. The end of stdin is the end of the gateway."""
+    """The config comes on stdin, since it may hold an API key. Stdin closes when the gateway exits."""
     data_dir, config = DataDir(Path(sys.argv[1])), Config.model_validate_json(sys.stdin.readline())
     target = config.gateway.otlp
     assert target
@@ -96,8 +95,8 @@ def main() -> None:
             time.sleep(target.posture_minutes * 60)
 
     os.nice(10)
-    for chore in exit_with_gateway, report_posture:
-        threading.Thread(target=chore, daemon=True).start()
+    for task in exit_with_gateway, report_posture:
+        threading.Thread(target=task, daemon=True).start()
     Shipper(data_dir, target).run()
 
 
