@@ -25,15 +25,15 @@ class BackgroundTasks:
         self._tasks: list[asyncio.Task[None]] = []
         self._settings: object = None
 
-    async def follow(self, config: Config) -> None:
+    async def configure(self, config: Config) -> None:
         """Start, or start again if the settings that matter have changed."""
         settings = config.gateway.retention, config.gateway.otlp, config.is_managed
         if settings != self._settings:
             await self.stop()
             self._settings = settings
             self._on_export_problem("")
-            chores = [self._retain(config), *([self._export(config)] if config.gateway.otlp else [])]
-            self._tasks = list(map(asyncio.create_task, chores))
+            jobs = [self._retain(config), *([self._export(config)] if config.gateway.otlp else [])]
+            self._tasks = list(map(asyncio.create_task, jobs))
 
     async def stop(self) -> None:
         for task in self._tasks:

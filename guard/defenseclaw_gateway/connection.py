@@ -10,35 +10,36 @@ import msgspec
 
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.channel import handshake, messages
-from defenseclaw_engine.channel.messages import Declaration, Evaluate, Question, Reply, Stop
+from defenseclaw_engine.channel.messages import Answer, Declaration, Evaluate, Inquiry, Reply, Stop
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
 from defenseclaw_engine.events.event import Event, EventKind
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
-from defenseclaw_gateway.answers import Answers, metering_in
+from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.credentials import Credential, peer_is
-from defenseclaw_gateway.shared_state import SharedState
+from defenseclaw_gateway.evaluation import BindingEvaluator, metering_in
 
 _HANDSHAKE_SECONDS = 10
+_OTHER_RELEASE = "it runs another release; run `defenseclaw acp refresh`"
 # A larger question is judged in a thread, so that it cannot hold up other guards.
 _INLINE_BYTES = 1 << 17
 _INLINE_COMMAND_BYTES = 1 << 12
 
 
-class Connection(asyncio.Protocol):
-    def __init__(self, shared: SharedState) -> None:
-        self._shared = shared
+class GuardConnection(asyncio.Protocol):
+    def __init__(self, context: GatewayContext) -> None:
+        self._context = context
         self._loop = asyncio.get_running_loop()
-        self._opening = b""
+        self._unread = b""
         self._is_backed_up = False
         self._credential: Credential | None = None
         self._handshake: handshake.GatewayHandshake | None = None
         self._sealer: Sealer | None = None
         self._opener: Opener | None = None
         self._declaration: Declaration | None = None
-        self._answers: Answers | None = None
+        self._evaluator: BindingEvaluator | None = None
         # For each turn that has a hold, what to do if its guard goes away.
         self._open_turns: dict[str, Callable[[], None]] = {}
 
@@ -48,8 +49,8 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
-        self._shared.connections.discard(self)
-        for abandon in [] if self._shared.is_stopping else self._open_turns.values():
+        self._context.guards.discard(self)
+        for abandon in self._open_turns.values():
             abandon()
 
     def pause_writing(self) -> None:
@@ -58,9 +59,9 @@ class Connection(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self._is_backed_up = False
-        self._read_on()
+        self._resume_reading()
 
-    def _read_on(self) -> None:
+    def _resume_reading(self) -> None:
         if not (self._is_backed_up or self._transport.is_closing()):
             self._transport.resume_reading()
 
@@ -68,64 +69,77 @@ class Connection(asyncio.Protocol):
         if len(data) > _INLINE_BYTES:
             # The event loop would otherwise read megabytes from this guard before it turns to the others.
             self._transport.pause_reading()
-            self._loop.call_soon(self._read_on)
+            self._loop.call_soon(self._resume_reading)
         try:
             if self._opener is None:
                 data = self._shake_hands(data)
             for record in self._opener.feed(data) if self._opener else ():
-                if self._answers:
-                    self._answer(self._answers, record)
+                if self._evaluator:
+                    self._answer(self._evaluator, record)
                 elif self._declaration is None:
-                    self._admit(messages.decode_declaration(record))
+                    self._open(messages.decode_opening(record))
         except (ChannelError, msgspec.DecodeError) as error:
             if self._opener:
-                self._record("refusal", "block", f"A guard's connection was closed: {_fault(error)}.")
+                why = error if isinstance(error, ChannelError) else _OTHER_RELEASE
+                self._record("refusal", "block", f"A guard's connection was closed: {why}.")
             self._transport.abort()
 
-    def review(self) -> None:
+    def readmit(self) -> None:
         """Admit the declared binding under the current policy and credentials, or stop it."""
-        shared, declared, credential = self._shared, self._declaration, self._credential
+        context, declared, credential = self._context, self._declaration, self._credential
+        acp = context.policy.config.acp
         assert declared and credential
-        if shared.credentials.find(handshake.credential_id(credential.token)) != credential:
-            if shared.credentials.was_rotated(credential):
-                # The rightful holder comes back with the new token; a thief cannot.
-                self._answers = None
+        if context.credentials.find(handshake.credential_id(credential.token)) != credential:
+            if context.credentials.was_rotated(credential):
+                # The guard reconnects with the new token. Whoever holds only the old one cannot.
+                self._evaluator = None
                 self._transport.close()
             else:
                 closed = "the credential inventory is closed; tell your administrator"
-                self._stop(closed if shared.credentials.problem else "this credential was revoked")
+                self._stop(closed if context.credentials.problem else "this credential was revoked")
             return
-        acp = shared.policy.config.acp
-        binding = BindingId(declared.client, declared.agent)
-        mode = acp.assigned_mode(binding) if declared.inquiry else declared.mode
         try:
-            resolved = admit(acp, binding, declared.profile, mode)
+            resolved = admit(acp, BindingId(declared.client, declared.agent), declared.profile, declared.mode)
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:
-            meter = shared.meter_for(resolved, credential.principal)
-            self._answers = Answers(resolved, credential.principal, shared.policy, shared.recorder, meter)
-            self._send(self._answers.settings)
+            self._evaluator = BindingEvaluator(context, resolved, credential.principal)
+            self._send(self._evaluator.settings)
 
     def close(self) -> None:
+        """The gateway is stopping. The guard will be back after a restart, so its turns keep their holds."""
+        self._open_turns.clear()
         self._transport.close()
 
     def _shake_hands(self, data: bytes) -> bytes:
         """Returns what follows the handshake."""
-        self._opening += data
-        if self._handshake is None and len(self._opening) >= handshake.HELLO_BYTES:
-            hello, self._opening = self._opening[: handshake.HELLO_BYTES], self._opening[handshake.HELLO_BYTES :]
-            self._credential = self._shared.credentials.find(handshake.credential_id_in(hello))
+        self._unread += data
+        if self._handshake is None and len(self._unread) >= handshake.HELLO_BYTES:
+            hello, self._unread = self._unread[: handshake.HELLO_BYTES], self._unread[handshake.HELLO_BYTES :]
+            self._credential = self._context.credentials.find(handshake.credential_id_in(hello))
             if self._credential is None:
                 self._transport.write(handshake.UNKNOWN_CREDENTIAL)
                 self._transport.close()
                 return b""
             self._handshake = handshake.GatewayHandshake(self._credential.token, hello)
             self._transport.write(self._handshake.challenge)
-        if self._handshake and len(self._opening) >= handshake.PROOF_BYTES:
-            self._sealer, self._opener = self._handshake.accept(self._opening[: handshake.PROOF_BYTES])
-            return self._opening[handshake.PROOF_BYTES :]
+        if self._handshake and len(self._unread) >= handshake.PROOF_BYTES:
+            self._sealer, self._opener = self._handshake.accept(self._unread[: handshake.PROOF_BYTES])
+            return self._unread[handshake.PROOF_BYTES :]
         return b""
+
+    def _open(self, first: Declaration | Inquiry) -> None:
+        if isinstance(first, Declaration):
+            self._admit(first)
+            return
+        # An inquiry is answered as a launch in the assigned mode would be, and the connection then ends.
+        scope = self._credential.scope if self._credential else None
+        mode = self._context.policy.config.acp.assigned_mode(BindingId(first.client, first.agent))
+        problem = "" if scope else "this gateway is not managed; run acp setup without --managed"
+        profile = first.profile or (scope.profile if scope else "")
+        self._admit(Declaration(first.client, first.agent, profile, mode, problem))
+        self._evaluator = None
+        self._transport.close()
 
     def _admit(self, declared: Declaration) -> None:
         self._deadline.cancel()
@@ -133,70 +147,58 @@ class Connection(asyncio.Protocol):
         if problem := self._outside_scope(declared) or declared.problem:
             self._stop(problem)
             return
-        self._shared.connections.add(self)
-        self.review()
-        if declared.notice and self._answers:
+        self._context.guards.add(self)
+        self.readmit()
+        if declared.notice and self._evaluator:
             self._record("evaluation", "alert", declared.notice)
-        if declared.inquiry:
-            self._answers = None
-            self._transport.close()
 
     def _outside_scope(self, declared: Declaration) -> str:
         scope = self._credential.scope if self._credential else None
         if scope is None:
-            return "this gateway is not managed; run acp setup without --managed" if declared.inquiry else ""
+            return ""
         if not peer_is(scope.uid, *map(self._transport.get_extra_info, ("peername", "sockname"))):
             return "this credential belongs to another user"
-        declared.profile = declared.profile or scope.profile
         if (declared.client, declared.agent, declared.profile) != (scope.client, scope.agent, scope.profile):
             return f"this credential is for {scope.client}/{scope.agent} with profile '{scope.profile}', and no other"
         return ""
 
-    def _answer(self, answers: Answers, record: bytes) -> None:
-        started = time.time_ns()
-        question = messages.decode_question(record)
-        size, activity = len(record), question.subject.activity if type(question) is Evaluate else None
-        threads = None
-        if (metering := metering_in(question)) and answers.meter:
-            threads = self._shared.ledger_threads if answers.meter.is_enforcing else None
-            self._open_turns[metering.turn] = partial(answers.meter.abandon, metering.turn)
-        elif size <= _INLINE_COMMAND_BYTES or (size <= _INLINE_BYTES and not (activity and activity.commands)):
-            self._send(answers.conclude(question, answers.decide(question), started))
-            return
-        judging = self._loop.run_in_executor(threads, answers.decide, question)
-        judging.add_done_callback(partial(self._judged, answers, question, started))
+    def _answer(self, evaluator: BindingEvaluator, record: bytes) -> None:
+        started, question = time.time_ns(), messages.decode_question(record)
+        metering, activity = metering_in(question), question.subject.activity if type(question) is Evaluate else None
 
-    def _judged(self, answers: Answers, question: Question, started: int, judging: asyncio.Future[Verdict]) -> None:
-        if self._answers and not judging.cancelled():
-            self._send(answer := answers.conclude(question, judging.result(), started))
-            if (
-                (asked := metering_in(question))
-                and asked.step != "report"
-                and (asked.step != "reserve" or answer.verdict.action == "block")
-            ):
-                self._open_turns.pop(asked.turn, None)
+        def reply(job: asyncio.Future[Verdict]) -> None:
+            if self._evaluator and not job.cancelled():
+                self._send(Answer(question.id, verdict := evaluator.record(question, job.result(), started)))
+                was_refused = verdict.action == "block"
+                if metering and metering.step != "report" and (metering.step != "reserve" or was_refused):
+                    self._open_turns.pop(metering.turn, None)
+
+        if metering and evaluator.meter:
+            self._open_turns[metering.turn] = partial(evaluator.meter.abandon, metering.turn)
+            threads = self._context.ledger_threads if evaluator.meter.is_enforcing else None
+            self._loop.run_in_executor(threads, evaluator.decide, question).add_done_callback(reply)
+        elif len(record) > (_INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES):
+            self._loop.run_in_executor(None, evaluator.decide, question).add_done_callback(reply)
+        else:
+            self._send(Answer(question.id, evaluator.record(question, evaluator.decide(question), started)))
 
     def _send(self, message: Reply) -> None:
         if self._sealer and not self._transport.is_closing():
             self._transport.write(b"".join(self._sealer.seal(messages.encode(message))))
 
     def _stop(self, reason: str) -> None:
-        self._answers = None
-        self._shared.connections.discard(self)
+        self._evaluator = None
+        self._context.guards.discard(self)
         self._record("refusal", "block", reason)
         self._send(Stop(reason))
         self._transport.close()
 
     def _record(self, kind: EventKind, action: Action, reason: str) -> None:
-        policy = self._shared.policy
         event = Event(kind=kind, raw_action=action, effective_action=action, reason=inert(reason, 600))
-        event.severity, event.config_generation = "HIGH" if action == "block" else "LOW", policy.generation
+        event.severity = "HIGH" if action == "block" else "LOW"
+        event.config_generation = self._context.policy.generation
         event.principal = self._credential.principal if self._credential else ""
         if declared := self._declaration:
             event.client, event.agent = inert(declared.client, 64), inert(declared.agent, 64)
             event.profile, event.mode = inert(declared.profile, 64), declared.mode
-        self._shared.recorder.add(event)
-
-
-def _fault(error: Exception) -> str:
-    return str(error) if isinstance(error, ChannelError) else "it runs another release; run `defenseclaw acp refresh`"
+        self._context.recorder.add(event)

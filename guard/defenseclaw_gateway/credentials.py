@@ -24,7 +24,7 @@ class Credential:
 
 
 class SharedToken:
-    """Read for each use, so that a new one counts at once."""
+    """User mode's one token. Its file is read at each handshake, so that a new token counts at once."""
 
     problem = ""
 
@@ -83,7 +83,7 @@ class Inventory:
         if self._stamp() != self._folder_stamp:
             self.reload()
         found = self._by_id.get(wanted)
-        # Timestamps are coarse, so the record itself has the last word.
+        # The folder's timestamp can miss a quick change, so the record is read again.
         return found if found and self._token_on_disk(found) == found.token else None
 
     def was_rotated(self, credential: Credential) -> bool:

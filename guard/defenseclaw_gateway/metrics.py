@@ -1,5 +1,6 @@
 """Prometheus counters and latency, updated when events are committed and not on the way to a verdict."""
 
+import operator
 from collections import Counter as Tally
 from collections.abc import Sequence
 
@@ -26,9 +27,7 @@ class Metrics:
 
     def count(self, events: Sequence[Event]) -> None:
         judged = [event for event in events if event.kind == "evaluation"]
-        for labels, times in Tally(
-            (e.client, e.agent, e.surface, e.raw_action, e.effective_action) for e in judged
-        ).items():
+        for labels, times in Tally(map(operator.attrgetter(*_LABELS), judged)).items():
             self._evaluations.labels(*labels).inc(times)
         for event in judged:
             self._latency.observe(event.latency_us / 1e6)

@@ -33,8 +33,8 @@ class Recorder:
         # Why the store cannot be written, while that is so.
         self.error = ""
 
-    def add(self, event: Event, rules: RuleBook | None = None, subject: bytes = b"") -> None:
-        """`subject` is a command or path to quote. It and the event's names are cleared of secrets with `rules`."""
+    def add(self, event: Event, rules: RuleBook | None = None, quoted: bytes = b"") -> None:
+        """`quoted` is a command or path for the evidence. `rules` masks secrets in it, and in the method and ids."""
         pending = self._pending
         if pending and event.surface == "output" and _continues(pending[-1], event):
             pending[-1].frame_count += event.frame_count
@@ -44,7 +44,7 @@ class Recorder:
             return
         pending.append(event)
         if rules:
-            self._unscrubbed.append((event, subject, rules))
+            self._unscrubbed.append((event, quoted, rules))
         if not self.error and (event.raw_action != "allow" or len(pending) >= _MAX_BATCH):
             self.flush()
         elif self._timer is None:
@@ -68,12 +68,12 @@ class Recorder:
             self._set_error("")
 
     def _scrub(self) -> None:
-        for event, subject, rules in self._unscrubbed:
-            if subject:
-                event.evidence = excerpt(subject.decode(errors="replace"), rules)
-            event.method, event.session_id = _name(event.method, rules), _name(event.session_id, rules)
+        for event, quoted, rules in self._unscrubbed:
+            if quoted:
+                event.evidence = excerpt(quoted.decode(errors="replace"), rules)
+            event.method, event.session_id = _scrubbed(event.method, rules), _scrubbed(event.session_id, rules)
             if not event.request_id.isdigit():
-                event.request_id = _name(event.request_id, rules)
+                event.request_id = _scrubbed(event.request_id, rules)
         self._unscrubbed.clear()
 
     def _loss_report(self) -> list[Event]:
@@ -88,7 +88,7 @@ class Recorder:
             self._on_health_change()
 
 
-_name = functools.lru_cache(maxsize=1024)(without_secrets)
+_scrubbed = functools.lru_cache(maxsize=1024)(without_secrets)
 
 
 def _continues(last: Event, event: Event) -> bool:

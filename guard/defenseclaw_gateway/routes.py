@@ -10,16 +10,17 @@ from defenseclaw_engine import __version__
 from defenseclaw_engine.agents.catalog import report
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
-from defenseclaw_gateway.shared_state import SharedState
+from defenseclaw_gateway.context import GatewayContext
 
 _LOOPBACK_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+_PROMETHEUS_TEXT = {"Content-Type": "text/plain; version=0.0.4"}
 
 
 def _refusal(status: int, message: str) -> web.Response:
     return web.json_response({"error": message}, status=status)
 
 
-def build_app(shared: SharedState, gateway_token: bytes) -> web.Application:
+def build_app(context: GatewayContext, gateway_token: bytes) -> web.Application:
     @web.middleware
     async def check_caller(request: web.Request, handler: Handler) -> web.StreamResponse:
         # A web page can reach loopback too, directly or by rebinding its own name.
@@ -31,38 +32,30 @@ def build_app(shared: SharedState, gateway_token: bytes) -> web.Application:
         return await handler(request)
 
     async def health(_: web.Request) -> web.Response:
-        acp = shared.policy.config.acp
-        return web.json_response(
-            {
-                "status": "degraded" if shared.recorder.error else "ok",
-                "version": __version__,
-                "acp": {
-                    "enabled": acp.enabled,
-                    "mode": acp.assigned_mode(BindingId("", "")),
-                    "schema_version": SCHEMA_VERSION,
-                    "schema_sha256": SCHEMA_SHA256,
-                    "configured_clients": len(acp.clients),
-                    "configured_agents": len(acp.agents),
-                    "scoped_token_ready": shared.credentials.ready,
-                },
-            }
-        )
+        acp = context.policy.config.acp
+        summary = {
+            "enabled": acp.enabled,
+            "mode": acp.assigned_mode(BindingId("", "")),
+            "schema_version": SCHEMA_VERSION,
+            "schema_sha256": SCHEMA_SHA256,
+            "configured_clients": len(acp.clients),
+            "configured_agents": len(acp.agents),
+            "scoped_token_ready": context.credentials.ready,
+        }
+        status = "degraded" if context.recorder.error else "ok"
+        return web.json_response({"status": status, "version": __version__, "acp": summary})
 
     async def catalog(_: web.Request) -> web.Response:
         return web.json_response(report())
 
     async def profiles(_: web.Request) -> web.Response:
-        return web.json_response(shared.policy.config.acp.model_dump(mode="json"))
+        return web.json_response(context.policy.config.acp.model_dump(mode="json"))
 
     async def metrics(_: web.Request) -> web.Response:
-        shared.recorder.flush()
-        return web.Response(
-            body=shared.recorder.metrics.render(), headers={"Content-Type": "text/plain; version=0.0.4"}
-        )
+        context.recorder.flush()
+        return web.Response(body=context.recorder.metrics.render(), headers=_PROMETHEUS_TEXT)
 
     app = web.Application(middlewares=[check_caller])
-    app.add_routes(
-        [web.get("/health", health), web.get("/v1/acp/catalog", catalog), web.get("/v1/acp/profiles", profiles)]
-    )
-    app.router.add_get("/metrics", metrics)
+    routes = {"/health": health, "/v1/acp/catalog": catalog, "/v1/acp/profiles": profiles, "/metrics": metrics}
+    app.add_routes(web.get(path, handler) for path, handler in routes.items())
     return app

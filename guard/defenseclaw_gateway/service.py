@@ -22,22 +22,23 @@ from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.base.tokens import lasting_token
 from defenseclaw_engine.base.watching import changes
+from defenseclaw_engine.budget.accounts import open_ledger
+from defenseclaw_engine.budget.bookkeeper import Bookkeeper
 from defenseclaw_engine.config.load import parse_config
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event, EventKind, now_us, own_principal
 from defenseclaw_engine.events.writer import EventWriter
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed.enrollment import require_custody
-from defenseclaw_engine.model.vocabulary import Severity
 from defenseclaw_engine.operator.port import settle_port
 from defenseclaw_engine.policy.loaded import LoadedPolicy, pack_paths
 from defenseclaw_gateway.background import BackgroundTasks
-from defenseclaw_gateway.connection import Connection
+from defenseclaw_gateway.connection import GuardConnection
+from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_gateway.routes import build_app
-from defenseclaw_gateway.shared_state import SharedState
 from defenseclaw_gateway.state_file import StateFile
 
 log = logging.getLogger(__name__)
@@ -54,13 +55,13 @@ def run(data_dir: DataDir, on_ready: Callable[[daemon.GatewayState], None]) -> N
     except TimeoutError:
         raise DefenseClawError("a gateway is already running; see `defenseclaw-gateway status`") from None
     with lock:
-        # Only a clean stop removes the state file. Its pid must not be taken for ours meanwhile.
+        # A state file that is still here means an unclean stop. It is moved aside so that no command trusts its pid.
         unclean = data_dir.root / "gateway.unclean"
         with suppress(FileNotFoundError):
             data_dir.gateway_state.replace(unclean)
         transaction.commit(data_dir, settle_port)
         service = Service(data_dir)
-        # Neither a full collection nor a thread that judges a large frame may hold up other guards for long.
+        # Neither a full garbage collection nor a thread that judges a large frame may hold up other guards for long.
         gc.freeze()
         sys.setswitchinterval(0.0005)
         uvloop.run(service.serve(on_ready, unclean))
@@ -81,43 +82,40 @@ class Service:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         writer = EventWriter(data_dir.events, busy_seconds=1)
         recorder = Recorder(writer, self._publish)
-        self._shared = shared = SharedState(self._first_policy, self._credentials(), recorder, data_dir)
-        http = web.AppRunner(build_app(shared, lasting_token(data_dir.gateway_token)), access_log=None)
+        # It starts on the charges that an outage left waiting, and opens the ledger only when there is one to post.
+        bookkeeper = Bookkeeper(open_ledger(self._config, data_dir), data_dir.ledger_backlog)
+        self._context = context = GatewayContext(self._first_policy, self._credentials(), recorder, bookkeeper)
+        http = web.AppRunner(build_app(context, lasting_token(data_dir.gateway_token)), access_log=None)
         await http.setup()
         assert http.server
-        self._listen = partial(listen, channel=partial(Connection, shared), http=http.server)
+        self._listen = partial(listen, channel=partial(GuardConnection, context), http=http.server)
         self._server = await self._listen(self._state.port)
         self._state_file = StateFile(data_dir, self._state)
         if unclean.exists():
-            self._record(
-                "lifecycle", "The gateway did not stop cleanly; its last allowed events may be missing.", "MEDIUM"
-            )
+            self._record("lifecycle", "The gateway did not stop cleanly; its last allowed events may be missing.")
             unclean.unlink()
         on_ready(self._state)
-        shared.resume_charging()
 
         self._background = BackgroundTasks(data_dir, self._set_export_problem)
-        await self._background.follow(self._config)
+        await self._background.configure(self._config)
         watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop), self._state_file.keep(stop))
         # A gateway that no longer notices policy changes or revocations must not go on serving.
         watching.add_done_callback(lambda _: stop.set())
         await stop.wait()
         self._server.close()
-        shared.is_stopping = True
-        for connection in list(shared.connections):
-            connection.close()
+        for guard in list(context.guards):
+            guard.close()
         try:
             await watching
         finally:
             await self._background.stop()
-            if shared.books:
-                shared.books.save()
+            bookkeeper.save()
             recorder.flush()
             writer.close()
         self._state_file.remove()
 
     def _credentials(self) -> SharedToken | Inventory:
-        """In managed mode the shared token has no shared."""
+        """A managed gateway accepts enrolled credentials only, never the user-mode token."""
         if not self._config.is_managed:
             return SharedToken(self._data_dir)
         require_custody(self._data_dir)
@@ -128,9 +126,9 @@ class Service:
         return [self._data_dir.config, *packs]
 
     async def _watch_credentials(self, stop: asyncio.Event) -> None:
-        async for _ in changes(lambda: self._shared.credentials.files(), stop):
-            self._shared.credentials.reload()
-            self._shared.review_connections()
+        async for _ in changes(lambda: self._context.credentials.files(), stop):
+            self._context.credentials.reload()
+            self._context.readmit_guards()
 
     async def _watch_policy(self, stop: asyncio.Event) -> None:
         async for _ in changes(self._policy_files, stop):
@@ -142,7 +140,7 @@ class Service:
             except DefenseClawError as error:
                 if str(error) != self._state.config_error:
                     log.warning("keeping the last good policy: %s", error)
-                    self._record("lifecycle", f"The last good policy stays in force: {error}", "MEDIUM")
+                    self._record("lifecycle", f"The last good policy stays in force: {error}")
                 self._state.config_error = str(error)
             self._state.config_sha256 = daemon.config_digest(data)
             self._publish()
@@ -157,11 +155,11 @@ class Service:
         return data
 
     async def _reload(self, data: bytes | None) -> None:
-        data_dir, shared = self._data_dir, self._shared
+        data_dir, context = self._data_dir, self._context
         if not (data or b"").strip() and (self._config_bytes or b"").strip():
             raise DefenseClawError(f"{data_dir.config} is empty or missing")
         self._config = config = parse_config(data, data_dir.config)
-        old, credentials = shared.policy, self._credentials()
+        old, credentials = context.policy, self._credentials()
         policy = await asyncio.to_thread(LoadedPolicy, config, old.built_in, data_dir, old.generation + 1)
         if config.gateway.api_port != self._state.port:
             server = await self._listen(config.gateway.api_port)
@@ -170,24 +168,25 @@ class Service:
         self._config_bytes = data
         if policy.same_as(old):
             return
-        shared.credentials = credentials
-        shared.policy, self._state.config_generation = policy, policy.generation
-        self._record("change", f"The gateway loaded policy generation {policy.generation}.", "INFO")
-        shared.review_connections()
-        shared.resume_charging()
-        await self._background.follow(config)
+        context.credentials = credentials
+        context.policy, self._state.config_generation = policy, policy.generation
+        self._record("change", f"The gateway loaded policy generation {policy.generation}.")
+        if config.gateway.ledger_url != old.config.gateway.ledger_url:
+            context.bookkeeper.ledger = open_ledger(config, data_dir)
+        context.readmit_guards()
+        await self._background.configure(config)
 
     def _set_export_problem(self, problem: str) -> None:
-        if problem != self._state.export_error:
-            self._state.export_error = problem
-            self._publish()
+        self._state.export_error = problem
+        self._publish()
 
-    def _record(self, kind: EventKind, reason: str, severity: Severity) -> None:
-        event = Event(kind=kind, principal=own_principal(), severity=severity, reason=inert(reason, 600))
+    def _record(self, kind: EventKind, reason: str) -> None:
+        event = Event(kind=kind, principal=own_principal(), reason=inert(reason, 600))
+        event.severity = "MEDIUM" if kind == "lifecycle" else "INFO"
         event.config_generation = self._state.config_generation
-        self._shared.recorder.add(event)
-        self._shared.recorder.flush()
+        self._context.recorder.add(event)
+        self._context.recorder.flush()
 
     def _publish(self) -> None:
-        self._state.store_error = self._shared.recorder.error
+        self._state.store_error = self._context.recorder.error
         self._state_file.publish()

@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 from defenseclaw_engine.channel.messages import Answer
-from defenseclaw_gateway.answers import decide
+from defenseclaw_gateway.evaluation import decide
 
 with atheris.instrument_imports(include=["defenseclaw_engine", "defenseclaw_guard"]):
     from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer

@@ -8,7 +8,7 @@ from defenseclaw_engine.channel import messages
 from defenseclaw_engine.channel.messages import GuardSettings
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.policy.judge import Judge
-from defenseclaw_gateway.answers import decide
+from defenseclaw_gateway.evaluation import decide
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.markers import Markers

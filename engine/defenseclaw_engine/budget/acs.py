@@ -15,7 +15,7 @@ RUNTIME_ERROR = "runtime_error:"
 
 
 @dataclass(frozen=True)
-class Action:
+class AcsAction:
     kind: str
     model: str = ""
     estimated_input_tokens: int = 0
@@ -28,7 +28,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AcsVerdict:
     decision: Decision
     reason: str | None = None
     message: str | None = None
@@ -49,18 +49,18 @@ class PolicyContext:
     budgets: Budgets
 
 
-def runtime_error(name: str) -> Verdict:
-    return Verdict("deny", RUNTIME_ERROR + name)
+def runtime_error(name: str) -> AcsVerdict:
+    return AcsVerdict("deny", RUNTIME_ERROR + name)
 
 
-def verdict_from(output: object) -> Verdict:
+def verdict_from(output: object) -> AcsVerdict:
     """Malformed output fails closed, and so does a reason that only the runtime may give."""
-    fields = vars(output) if isinstance(output, Verdict) else output
+    fields = vars(output) if isinstance(output, AcsVerdict) else output
     if isinstance(fields, Mapping):
         decision, reason, message = (fields.get(name) for name in ("decision", "reason", "message"))
         is_text = all(value is None or isinstance(value, str) for value in (reason, message))
         if decision in get_args(Decision) and is_text and not (reason or "").strip().lower().startswith(RUNTIME_ERROR):
-            return Verdict(fields["decision"], reason, message, fields.get("transform"))
+            return AcsVerdict(fields["decision"], reason, message, fields.get("transform"))
     return runtime_error("policy_output_invalid")
 
 
@@ -69,7 +69,7 @@ def canonical_json(value: Any) -> str:
     return rfc8785.dumps(value).decode()
 
 
-def action_identity(action: Action) -> str:
+def action_identity(action: AcsAction) -> str:
     """The hex SHA-256 of the action's kind, model and input."""
     subject = {"kind": action.kind, "model": action.model, "input": action.input}
     try:

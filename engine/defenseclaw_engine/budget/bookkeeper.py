@@ -39,6 +39,7 @@ class Posting(msgspec.Struct, omit_defaults=True):
         """The limit that is passed, if any. None if the hold had been settled before."""
         hold_id, amounts, limits = self.hold_id, self.amounts, self.limits
         if self.step == "reserve":
+            # A turn needs some time left to start.
             headroom = Amounts(elapsed_ms=1)
             return ledger.reserve(
                 hold_id, self.account, amounts, limits, label=self.label, headroom=headroom, force=self.force
@@ -46,7 +47,7 @@ class Posting(msgspec.Struct, omit_defaults=True):
         if self.step == "report":
             return ledger.report(hold_id, amounts, limits)
         if self.step == "settle":
-            return None if ledger.settle(hold_id, amounts, estimated=self.estimated) is None else ""
+            return "" if ledger.settle(hold_id, amounts, estimated=self.estimated) else None
         (ledger.void if self.step == "void" else ledger.abandon)(hold_id)
         return ""
 

@@ -1,12 +1,12 @@
 """The three contract lines, shown with no infrastructure."""
 
-from defenseclaw_engine.budget.acs import Action, PolicyContext
+from defenseclaw_engine.budget.acs import AcsAction, PolicyContext
 from defenseclaw_engine.budget.evaluator import CompositeEvaluator
 from defenseclaw_engine.budget.governor import create_mock_governor
 from defenseclaw_engine.budget.prices import Usage
 
 
-def _policy(action: Action, _: PolicyContext) -> dict[str, str]:
+def _policy(action: AcsAction, _: PolicyContext) -> dict[str, str]:
     return {"decision": "deny", "reason": "blocked"} if action.kind == "exfiltrate" else {"decision": "allow"}
 
 
@@ -18,7 +18,7 @@ async def run_demo() -> list[str]:
         transcript.append(f"{what} (available {governor.available}, held {governor.held}, spent {governor.spent})")
 
     for kind in "tool_call", "exfiltrate", "tool_call":
-        result = await evaluator.evaluate(Action(kind, "claude-sonnet-4-6", 200, 500))
+        result = await evaluator.evaluate(AcsAction(kind, "claude-sonnet-4-6", 200, 500))
         verdict = " ".join(filter(None, [result.verdict.decision, result.verdict.reason]))
         note(f"{kind}: {verdict}, " + (f"reserved {result.hold.cost}" if result.hold else "nothing reserved"))
         if receipt := await evaluator.settle(result, Usage(40, 480, 170)):

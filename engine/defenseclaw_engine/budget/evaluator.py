@@ -1,4 +1,4 @@
-"""The composite contract: the policy decides first, allow and warn reserve, and nothing else ever does."""
+"""The library's front to the composite contract: it runs a user's policy under a time limit, and keeps the counters."""
 
 import asyncio
 import inspect
@@ -7,27 +7,21 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from defenseclaw_engine.budget.acs import (
-    Action,
-    Budgets,
-    PolicyContext,
-    Verdict,
-    action_identity,
-    runtime_error,
-    verdict_from,
-)
-from defenseclaw_engine.budget.database import LedgerUnavailable
-from defenseclaw_engine.budget.governor import Governor, GovernorRefusal, Hold, Receipt
+from defenseclaw_engine.budget import acs
+from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Budgets, PolicyContext, runtime_error
+from defenseclaw_engine.budget.composite import denial, reserve_if_allowed
+from defenseclaw_engine.budget.governor import Governor, Hold, Receipt
 from defenseclaw_engine.budget.prices import Usage
 
-Policy = Callable[[Action, PolicyContext], Any]
+AcsPolicy = Callable[[AcsAction, PolicyContext], Any]
 
 
 @dataclass(frozen=True)
 class CompositeResult:
-    verdict: Verdict
+    verdict: AcsVerdict
     enforced: bool
     input_identity: str
     budgets: Budgets
@@ -37,7 +31,7 @@ class CompositeResult:
 class CompositeEvaluator:
     def __init__(
         self,
-        policy: Policy,
+        policy: AcsPolicy,
         governor: Governor,
         *,
         mode: Literal["enforce", "evaluate_only"] = "enforce",
@@ -58,29 +52,29 @@ class CompositeEvaluator:
     def token_counts(self) -> Usage:
         return self._tokens
 
-    async def evaluate(self, action: Action) -> CompositeResult:
+    async def evaluate(self, action: AcsAction) -> CompositeResult:
         # Counted before the first await, so that concurrent calls each see a different count.
         budgets, self._calls = self.budgets, self._calls + 1
         try:
-            identity = action_identity(action)
+            identity = acs.action_identity(action)
         except (TypeError, ValueError, RecursionError):
             return CompositeResult(runtime_error("request_invalid"), self._enforced, "", budgets)
-        verdict, hold = await self._decide(action, PolicyContext(identity, budgets)), None
-        if self._enforced and verdict.decision in ("allow", "warn"):
+        verdict, held = await self._decide(action, PolicyContext(identity, budgets)), None
+        if self._enforced:
+            authorize = partial(self._governor.authorize, action)
             try:
-                hold = await asyncio.to_thread(self._governor.authorize, action)
+                held = await asyncio.to_thread(reserve_if_allowed, verdict.decision, authorize)
             except Exception as error:
-                verdict = _denial(error)
-        return CompositeResult(verdict, self._enforced, identity, budgets, hold)
+                held = denial(error)
+        if isinstance(held, AcsVerdict):
+            verdict, held = held, None
+        return CompositeResult(verdict, self._enforced, identity, budgets, held)
 
     async def settle(self, result: CompositeResult, usage: Usage | None = None) -> Receipt | None:
         """One-shot: the ledger itself refuses a second settlement, so a copy of the result gains nothing."""
-        receipt = (
-            await asyncio.to_thread(self._governor.settle, result.hold, usage)
-            if result.hold and self._enforced
-            else None
-        )
-        if receipt:
+        if not (result.hold and self._enforced):
+            return None
+        if receipt := await asyncio.to_thread(self._governor.settle, result.hold, usage):
             self._cost += receipt.cost
             self._tokens += usage or Usage()
         return receipt
@@ -89,7 +83,7 @@ class CompositeEvaluator:
         if result.hold and self._enforced:
             await asyncio.to_thread(self._governor.abort, result.hold)
 
-    async def _decide(self, action: Action, context: PolicyContext) -> Verdict:
+    async def _decide(self, action: AcsAction, context: PolicyContext) -> AcsVerdict:
         deciding = asyncio.ensure_future(self._ask_policy(action, context))
         try:
             # `wait` leaves behind a policy that ignores its cancellation, where `wait_for` would hang on it.
@@ -99,17 +93,17 @@ class CompositeEvaluator:
         finally:
             deciding.cancel()
 
-    async def _ask_policy(self, action: Action, context: PolicyContext) -> Verdict:
+    async def _ask_policy(self, action: AcsAction, context: PolicyContext) -> AcsVerdict:
         is_async = inspect.iscoroutinefunction(self._policy)
         try:
             output = self._policy(action, context) if is_async else await _in_own_thread(self._policy, action, context)
-            return verdict_from(await output if inspect.isawaitable(output) else output)
+            return acs.verdict_from(await output if inspect.isawaitable(output) else output)
         except SystemExit:
             return runtime_error("policy_invocation_failed")
 
 
-def _in_own_thread(policy: Policy, *args: Any) -> "asyncio.Future[Any]":
-    """A pool would fill up with hung policies, and keep the program from exiting."""
+def _in_own_thread(policy: AcsPolicy, *args: Any) -> "asyncio.Future[Any]":
+    """A daemon thread for each call: a pool would fill up with hung policies, and keep the program from exiting."""
     outcome: Future[Any] = Future()
 
     def run() -> None:
@@ -121,10 +115,3 @@ def _in_own_thread(policy: Policy, *args: Any) -> "asyncio.Future[Any]":
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(outcome)
-
-
-def _denial(error: Exception) -> Verdict:
-    if isinstance(error, GovernorRefusal) and str(error).startswith("budget_"):
-        return Verdict("deny", str(error))
-    reason = "ledger_unavailable" if isinstance(error, LedgerUnavailable) else str(error) or type(error).__name__
-    return Verdict("deny", f"usertrust:policy_denied:{reason}", str(error))

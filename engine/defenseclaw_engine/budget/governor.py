@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from defenseclaw_engine.base.data_dir import DataDir
-from defenseclaw_engine.budget.acs import Action
+from defenseclaw_engine.budget.acs import AcsAction
+from defenseclaw_engine.budget.composite import GovernorRefusal, hold_for
 from defenseclaw_engine.budget.database import MEMORY
 from defenseclaw_engine.budget.ledger import HOLD_SECONDS, Amounts, Ledger, Limits
-from defenseclaw_engine.budget.prices import Usage, hold_price, price, require_count
-
-
-class GovernorRefusal(Exception):
-    """Its text is the reason: an ACS `budget_*_exceeded`, or whatever else made the governor refuse."""
+from defenseclaw_engine.budget.prices import Usage, price, require_count
 
 
 @dataclass(frozen=True)
@@ -42,12 +39,10 @@ class Governor:
         self.ledger, self._account, self._limits = ledger, account, limits
         self._clock, self._started = clock, clock()
 
-    def authorize(self, action: Action) -> Hold:
-        cost = hold_price(action.model, action.estimated_input_tokens, action.max_output_tokens).cost
+    def authorize(self, action: AcsAction) -> Hold:
+        wanted = hold_for(action)._replace(tool_calls=1)
         # Ids that rise with time keep the ledger's index compact.
-        hold_id = f"{time.time_ns():x}-{secrets.token_hex(8)}"
-        hold = Hold(hold_id, action.model, cost, action.estimated_input_tokens + action.max_output_tokens)
-        wanted = Amounts(tool_calls=1, held_cost=hold.cost, held_tokens=hold.tokens)
+        hold = Hold(f"{time.time_ns():x}-{secrets.token_hex(8)}", action.model, wanted.held_cost, wanted.held_tokens)
         elapsed = Amounts(elapsed_ms=round((self._clock() - self._started) * 1000))
         if reason := self.ledger.reserve(hold.id, self._account, wanted, self._limits, headroom=elapsed):
             raise GovernorRefusal(reason)
@@ -55,11 +50,10 @@ class Governor:
 
     def settle(self, hold: Hold, usage: Usage | None = None) -> Receipt | None:
         """Without usage, the hold is charged. None if it was already settled or aborted."""
-        (cost, estimated), tokens = (
-            (price(hold.model, usage), usage.total) if usage else ((hold.cost, True), hold.tokens)
-        )
+        cost, estimated = price(hold.model, usage) if usage else (hold.cost, True)
+        tokens = usage.total if usage else hold.tokens
         settled = self.ledger.settle(hold.id, Amounts(cost, tokens), estimated=estimated)
-        return None if settled is None else Receipt(hold.id, cost, tokens, estimated)
+        return Receipt(hold.id, cost, tokens, estimated) if settled else None
 
     def abort(self, hold: Hold) -> None:
         self.ledger.void(hold.id)

@@ -14,9 +14,8 @@ _PRUNE_EVERY_MS = 3_600_000
 _PRUNE_BATCH = 500
 
 # `reserved` work may never start, so its hold lapses. `running` work is `charged` its hold if it is never settled.
-# A lapsed or charged hold can still be settled, since the truth about work that happened is better late.
+# A lapsed or charged hold can still be settled, which replaces the guess with the real use.
 State = Literal["reserved", "running", "lapsed", "charged", "settled", "voided"]
-_OPEN = ("reserved", "running")
 
 _TABLES = (
     "CREATE TABLE accounts (name TEXT PRIMARY KEY, cost BIGINT DEFAULT 0, tokens BIGINT DEFAULT 0,"
@@ -30,6 +29,7 @@ _TABLES = (
 )
 _AMOUNTS = "cost, tokens, tool_calls, elapsed_ms, held_cost, held_tokens"
 _IS_OVERDUE = "state IN ('reserved', 'running') AND expires_ms <= ?"
+_UPDATE_HOLD = f"UPDATE holds SET (state, expires_ms, estimated, {_AMOUNTS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
 _LOCK_ACCOUNT = (
     f"INSERT INTO accounts (name) VALUES (?) ON CONFLICT (name) DO UPDATE SET cost = accounts.cost RETURNING {_AMOUNTS}"
 )
@@ -48,6 +48,9 @@ class Amounts(NamedTuple):
     def plus(self, other: "Amounts", sign: int = 1) -> "Amounts":
         return Amounts(*[ours + sign * theirs for ours, theirs in zip(self, other, strict=True)])
 
+    def without_holds(self) -> "Amounts":
+        return self._replace(held_cost=0, held_tokens=0)
+
 
 class Limits(NamedTuple):
     cost: int | None = None
@@ -65,6 +68,15 @@ class Limits(NamedTuple):
 
 
 _COUNTERS = ("cost_usd", "token_count", "tool_call_count", "elapsed_seconds")
+
+
+class _Hold(NamedTuple):
+    state: State
+    amounts: Amounts
+    estimated: bool = True
+
+
+_Change = Callable[[_Hold], _Hold]
 
 
 class Entry(NamedTuple):
@@ -136,42 +148,33 @@ class Ledger:
     def report(self, hold_id: str, so_far: Amounts, limits: Limits) -> str:
         """Mark the work as running, renew its hold, and record its totals so far. Returns a limit that it has passed."""
 
-        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
-            if state in ("settled", "voided"):
-                return None
+        def running(hold: _Hold) -> _Hold:
+            old = hold.amounts
             cost = max(old.cost, so_far.cost)
-            grown = Amounts(
-                cost, old.tokens, max(old.tool_calls, so_far.tool_calls), max(old.elapsed_ms, so_far.elapsed_ms)
-            )
-            return "running", grown._replace(
-                held_cost=max(old.held_cost + old.cost - cost, 0), held_tokens=old.held_tokens
-            )
+            calls, elapsed = max(old.tool_calls, so_far.tool_calls), max(old.elapsed_ms, so_far.elapsed_ms)
+            still_held = max(old.held_cost + old.cost - cost, 0)
+            return _Hold("running", Amounts(cost, old.tokens, calls, elapsed, still_held, old.held_tokens))
 
-        changed = self._change(hold_id, change)
+        total = self._change(hold_id, running)
         # Holds are only guesses, so they never stop work that is under way.
-        return limits.passed_by(changed[1]._replace(held_cost=0, held_tokens=0)) if changed else ""
+        return limits.passed_by(total.without_holds()) if total else ""
 
-    def settle(self, hold_id: str, spent: Amounts, *, estimated: bool = False) -> Amounts | None:
-        """Record what the work really used, in full, even past its hold. None if it was settled or voided before."""
+    def settle(self, hold_id: str, spent: Amounts, *, estimated: bool = False) -> bool:
+        """Record what the work really used, in full, even past its hold. False if it was settled or voided before."""
 
-        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
-            counted = spent._replace(tool_calls=max(old.tool_calls, spent.tool_calls), held_cost=0, held_tokens=0)
-            return None if state in ("settled", "voided") else ("settled", counted)
+        def settled(hold: _Hold) -> _Hold:
+            calls = max(hold.amounts.tool_calls, spent.tool_calls)
+            return _Hold("settled", spent.without_holds()._replace(tool_calls=calls), estimated)
 
-        changed = self._change(hold_id, change, estimated)
-        return changed[0] if changed else None
+        return bool(self._change(hold_id, settled))
 
     def void(self, hold_id: str) -> bool:
         """The work never happened. A call that was counted stays counted."""
-
-        def change(state: State, old: Amounts) -> tuple[State, Amounts] | None:
-            return None if state in ("settled", "voided") else ("voided", Amounts(tool_calls=old.tool_calls))
-
-        return self._change(hold_id, change) is not None
+        return bool(self._change(hold_id, lambda hold: _Hold("voided", Amounts(tool_calls=hold.amounts.tool_calls))))
 
     def abandon(self, hold_id: str) -> None:
-        """Its holder is gone, so do now what expiry would."""
-        self._change(hold_id, lambda state, old: _expired(state, old) if state in _OPEN else None)
+        """Expire the hold now, because its holder is gone."""
+        self._change(hold_id, _expired)
 
     def totals(self, account: str) -> Amounts:
         return self._db.transact(lambda sql: self._lock(sql, account))
@@ -204,54 +207,35 @@ class Ledger:
     def _lock(self, sql: Sql, account: str) -> Amounts:
         """Returns the account's totals, with what is overdue expired."""
         total = Amounts(*sql(_LOCK_ACCOUNT, [account])[0])
-        overdue = f"SELECT id, state, {_AMOUNTS} FROM holds WHERE account = ? AND {_IS_OVERDUE}"
-        for hold_id, state, *amounts in sql(overdue, [account, self._now]):
-            total = self._write(
-                sql, hold_id, account, total, Amounts(*amounts), *_expired(state, Amounts(*amounts)), True
-            )
+        for (hold_id,) in sql(f"SELECT id FROM holds WHERE account = ? AND {_IS_OVERDUE}", [account, self._now]):
+            total = self._write(sql, hold_id, account, total, _expired) or total
         return total
 
-    def _change(
-        self, hold_id: str, change: Callable[[State, Amounts], tuple[State, Amounts] | None], estimated: bool = True
-    ) -> tuple[Amounts, Amounts] | None:
-        """Returns the hold's new amounts and its account's."""
-
-        def work(sql: Sql) -> tuple[Amounts, Amounts] | None:
+    def _change(self, hold_id: str, change: _Change) -> Amounts | None:
+        def work(sql: Sql) -> Amounts | None:
             for (account,) in sql("SELECT account FROM holds WHERE id = ?", [hold_id]):
-                total = self._lock(sql, account)
-                # Read only now, since another process may have changed it while we waited for the lock.
-                for state, *old in sql(f"SELECT state, {_AMOUNTS} FROM holds WHERE id = ?", [hold_id]):
-                    if new := change(state, Amounts(*old)):
-                        return new[1], self._write(sql, hold_id, account, total, Amounts(*old), *new, estimated)
+                return self._write(sql, hold_id, account, self._lock(sql, account), change)
             return None
 
         return self._db.transact(work)
 
-    def _write(
-        self,
-        sql: Sql,
-        hold_id: str,
-        account: str,
-        total: Amounts,
-        old: Amounts,
-        state: State,
-        new: Amounts,
-        estimated: bool,
-    ) -> Amounts:
-        sql(
-            f"UPDATE holds SET (state, expires_ms, estimated, {_AMOUNTS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            [state, self._now + self._hold_ms, int(estimated), *new, hold_id],
-        )
-        _set_total(sql, account, total := total.plus(new).plus(old, -1))
-        return total
+    def _write(self, sql: Sql, hold_id: str, account: str, total: Amounts, change: _Change) -> Amounts | None:
+        """Needs the account's lock. Returns its new totals, or None if the hold is settled, voided or gone."""
+        unsettled = f"SELECT state, {_AMOUNTS} FROM holds WHERE id = ? AND state NOT IN ('settled', 'voided')"
+        for state, *old in sql(unsettled, [hold_id]):
+            new = change(_Hold(state, Amounts(*old)))
+            sql(_UPDATE_HOLD, [new.state, self._now + self._hold_ms, int(new.estimated), *new.amounts, hold_id])
+            _set_total(sql, account, total := total.plus(new.amounts).plus(Amounts(*old), -1))
+            return total
+        return None
 
 
 def _set_total(sql: Sql, account: str, total: Amounts) -> None:
     sql(f"UPDATE accounts SET ({_AMOUNTS}) = (?, ?, ?, ?, ?, ?) WHERE name = ?", [*total, account])
 
 
-def _expired(state: State, old: Amounts) -> tuple[State, Amounts]:
-    released = old._replace(held_cost=0, held_tokens=0)
-    if state == "reserved":
-        return "lapsed", released
-    return "charged", released._replace(cost=old.cost + old.held_cost, tokens=old.tokens + old.held_tokens)
+def _expired(hold: _Hold) -> _Hold:
+    old = hold.amounts
+    if hold.state == "running":
+        old = old.plus(Amounts(old.held_cost, old.held_tokens))
+    return _Hold("charged" if hold.state in ("running", "charged") else "lapsed", old.without_holds())

@@ -3,125 +3,132 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset
+from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Decision
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
+from defenseclaw_engine.budget.composite import GovernorRefusal, denial, hold_for, reserve_if_allowed
 from defenseclaw_engine.budget.database import LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts
-from defenseclaw_engine.budget.prices import (
-    DEFAULT_MAX_OUTPUT_TOKENS,
-    MAX_COUNT,
-    Usage,
-    dollars,
-    hold_price,
-    price,
-    to_usertokens,
-)
+from defenseclaw_engine.budget.prices import MAX_COUNT, Usage, dollars, price, to_usertokens
 from defenseclaw_engine.config.models import Budget
 from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.verdict import Ruling
+from defenseclaw_engine.model.vocabulary import Action
+
+OnRuling = Callable[[Ruling], object]
+# Every other action forwards the prompt, if only with a secret redacted.
+_HELD_BACK: dict[Action, Decision] = {"confirm": "escalate", "block": "deny"}
 
 
 class Meter:
-    def __init__(self, books: Bookkeeper, budget: Budget, resolved: Resolved, principal: str) -> None:
-        self._books, self._budget, self._limits = books, budget, limits_of(budget)
+    def __init__(self, bookkeeper: Bookkeeper, budget: Budget, resolved: Resolved, principal: str) -> None:
+        self._bookkeeper, self._budget, self._limits = bookkeeper, budget, limits_of(budget)
         self._resolved, self._principal = resolved, principal
         self._pair = str(resolved.binding)
         self.is_enforcing = resolved.mode == "action"
         # Observed turns that are already on the record as over budget.
         self._flagged: set[str] = set()
 
-    def hold_id(self, turn: str) -> str:
+    def charge(self, action: Action, metering: Metering, session_id: str, later: OnRuling) -> Ruling | None:
+        """Follows the policy's `action`. Returns a block if the budget is passed, or a finished turn's cost.
+
+        Observe mode never waits for the ledger: it gives that ruling to `later`, from any thread.
+        """
+        post = self._enforce if self.is_enforcing else partial(self._observe, later)
+        outcome = reserve_if_allowed(
+            _HELD_BACK.get(action, "allow"), lambda: post(metering, self._posting(metering, session_id))
+        )
+        if metering.is_stopped:
+            return None
+        return self._block(outcome) if isinstance(outcome, AcsVerdict) else outcome
+
+    def abandon(self, turn: str) -> None:
+        self._bookkeeper.post(Posting("abandon", self._hold_id(turn)))
+
+    def _enforce(self, metering: Metering, posting: Posting) -> Ruling | None:
+        if metering.step == "reserve" and (problem := self._bookkeeper.problem):
+            raise LedgerUnavailable(problem)
+        try:
+            return _cost_note(posting, self._bookkeeper.post_and_wait(posting))
+        except LedgerUnavailable:
+            if metering.step in ("settle", "void"):
+                return _cost_note(posting, "")
+            if metering.step == "reserve":
+                # The reservation is still queued, and its turn will not run.
+                self._bookkeeper.post(Posting("void", posting.hold_id))
+            raise
+
+    def _observe(self, later: OnRuling, metering: Metering, posting: Posting) -> None:
+        def posted(outcome: Future[str | None]) -> None:
+            if metering.step in ("settle", "void"):
+                self._flagged.discard(metering.turn)
+            if outcome.exception() or metering.turn in self._flagged:
+                return
+            if passed := outcome.result():
+                self._flagged.add(metering.turn)
+                later(self._block(denial(GovernorRefusal(passed))))
+            elif note := _cost_note(posting, passed):
+                later(note)
+
+        if metering.step == "reserve" and (problem := self._bookkeeper.problem):
+            later(self._block(denial(LedgerUnavailable(problem))))
+        if not self._bookkeeper.is_full:
+            self._bookkeeper.post(posting).add_done_callback(posted)
+
+    def _hold_id(self, turn: str) -> str:
         """With the principal, so that no guard can settle another user's turn."""
         return f"{turn}/{self._principal}"
 
-    def enforce(self, asked: Metering, session_id: str) -> Ruling | None:
-        """A block if the budget is passed, a note of the cost at the end of a turn, and otherwise nothing."""
-        if asked.step == "reserve" and (problem := self._books.problem):
-            return _unmetered(problem)
-        posting = self._posting(asked, session_id)
-        try:
-            passed = self._books.post_and_wait(posting)
-        except LedgerUnavailable as error:
-            if asked.step == "reserve":
-                # The hold will be taken late, for a turn that never ran.
-                self._books.post(Posting("void", posting.hold_id))
-            if asked.step in ("reserve", "report") and not asked.is_stopped:
-                return _unmetered(str(error))
-            passed = ""
-        return None if asked.is_stopped else self._ruling(posting, passed)
-
-    def observe(self, asked: Metering, session_id: str, record: Callable[[Ruling], object]) -> None:
-        """Never waits. `record` is given what `enforce` would have returned, later and from any thread."""
-        posting = self._posting(asked, session_id)
-
-        def posted(outcome: Future[str | None]) -> None:
-            if asked.step in ("settle", "void"):
-                self._flagged.discard(asked.turn)
-            if outcome.exception() or asked.turn in self._flagged:
-                return
-            if ruling := self._ruling(posting, passed := outcome.result()):
-                record(ruling)
-            if passed:
-                self._flagged.add(asked.turn)
-
-        if asked.step == "reserve" and (problem := self._books.problem):
-            record(_unmetered(problem))
-        if not self._books.is_full:
-            self._books.post(posting).add_done_callback(posted)
-
-    def abandon(self, turn: str) -> None:
-        self._books.post(Posting("abandon", self.hold_id(turn)))
-
-    def _posting(self, asked: Metering, session_id: str) -> Posting:
-        if asked.step == "reserve":
-            return self._reservation(asked, session_id)
-        used = Amounts(_reported_cost(asked), 0, _count(asked.tool_calls), _count(asked.elapsed_ms))
-        if asked.step != "settle":
-            return Posting(asked.step, self.hold_id(asked.turn), used, self._limits)
-        usage = _usage(asked)
-        cost, unknown_price = (used.cost, False) if used.cost else price(asked.model, usage)
-        estimated = unknown_price or (asked.estimated and not used.cost)
+    def _posting(self, metering: Metering, session_id: str) -> Posting:
+        if metering.step == "reserve":
+            return self._reservation(metering, session_id)
+        used = Amounts(_reported_cost(metering), 0, _count(metering.tool_calls), _count(metering.elapsed_ms))
+        if metering.step != "settle":
+            return Posting(metering.step, self._hold_id(metering.turn), used, self._limits)
+        usage = _usage(metering)
+        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, usage)
+        estimated = unknown_price or (metering.estimated and not used.cost)
         spent = used._replace(cost=cost, tokens=usage.total)
-        return Posting("settle", self.hold_id(asked.turn), spent, estimated=estimated)
+        return Posting("settle", self._hold_id(metering.turn), spent, estimated=estimated)
 
-    def _reservation(self, asked: Metering, session_id: str) -> Posting:
+    def _reservation(self, metering: Metering, session_id: str) -> Posting:
         resolved, per = self._resolved, self._budget.per
         period = day_of(time.time()) if per == "day" else f"{self._principal} {self._pair} {session_id}"
         account = Account(resolved.mode, resolved.profile_name, per, period)
-        tokens = _usage(asked).input_tokens
-        cost = hold_price(asked.model, tokens, DEFAULT_MAX_OUTPUT_TOKENS).cost
-        wanted = Amounts(held_cost=cost, held_tokens=tokens + DEFAULT_MAX_OUTPUT_TOKENS)
+        wanted = hold_for(AcsAction("prompt", metering.model, _usage(metering).input_tokens))
         # An observed turn goes ahead whatever the answer, so it is metered all the same.
         force = not self.is_enforcing
-        return Posting("reserve", self.hold_id(asked.turn), wanted, self._limits, account.name, self._pair, force)
+        return Posting("reserve", self._hold_id(metering.turn), wanted, self._limits, account.name, self._pair, force)
 
-    def _ruling(self, posting: Posting, passed: str | None) -> Ruling | None:
-        if passed:
-            return Ruling("block", f"{self._explanation(passed)} [{passed}]", severity="MEDIUM")
-        if posting.step != "settle" or passed is None:
-            return None
-        cost = dollars(posting.amounts.cost) + " (estimated)" * posting.estimated
-        return Ruling("allow", f"The turn cost {cost}, for {posting.amounts.tokens:,} tokens.")
-
-    def _explanation(self, reason: str) -> str:
+    def _block(self, denied: AcsVerdict) -> Ruling:
+        if denied.message is not None:
+            reason = f"Nothing runs unmetered, and {inert(denied.message)}. [{denied.reason}]"
+            return Ruling("block", reason, severity="HIGH")
         budget = self._budget
         limit = {
             "budget_cost_usd_exceeded": dollars(self._limits.cost or 0),
             "budget_token_count_exceeded": f"{budget.tokens or 0:,} tokens",
             "budget_tool_call_count_exceeded": f"{budget.tool_calls or 0:,} tool calls",
             "budget_elapsed_seconds_exceeded": f"{budget.elapsed_seconds or 0:g} seconds",
-        }[reason]
+        }[denied.reason or ""]
         hours, minutes = divmod(round(next_reset(time.time()).timestamp() - time.time()) // 60, 60)
         reset = f"at 00:00 UTC, in {hours} h {minutes} min" if budget.per == "day" else "with a new session"
-        return f"The budget of {limit} a {budget.per} has too little left. It resets {reset}."
+        reason = f"The budget of {limit} a {budget.per} has too little left. It resets {reset}. [{denied.reason}]"
+        return Ruling("block", reason, severity="MEDIUM")
 
 
-def _unmetered(problem: str) -> Ruling:
-    reason = f"Nothing runs unmetered, and {inert(problem)}. [usertrust:policy_denied:ledger_unavailable]"
-    return Ruling("block", reason, severity="HIGH")
+def _cost_note(posting: Posting, passed: str | None) -> Ruling | None:
+    """Raises if the ledger answered with a limit that was passed."""
+    if passed:
+        raise GovernorRefusal(passed)
+    if posting.step != "settle" or passed is None:
+        return None
+    cost = dollars(posting.amounts.cost) + " (estimated)" * posting.estimated
+    return Ruling("allow", f"The turn cost {cost}, for {posting.amounts.tokens:,} tokens.")
 
 
 def _count(value: float) -> int:
@@ -129,9 +136,9 @@ def _count(value: float) -> int:
     return int(min(value, MAX_COUNT)) if value > 0 else 0
 
 
-def _usage(asked: Metering) -> Usage:
-    return Usage(*map(_count, asked.tokens))
+def _usage(metering: Metering) -> Usage:
+    return Usage(*map(_count, metering.tokens))
 
 
-def _reported_cost(asked: Metering) -> int:
-    return to_usertokens(round(min(asked.cost_usd, 1e6), 8)) if asked.cost_usd > 0 else 0
+def _reported_cost(metering: Metering) -> int:
+    return to_usertokens(round(min(metering.cost_usd, 1e6), 8)) if metering.cost_usd > 0 else 0

@@ -35,9 +35,7 @@ class Usage:
             require_count(name, value)
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            *(min(ours + theirs, MAX_COUNT) for ours, theirs in zip(astuple(self), astuple(other), strict=True))
-        )
+        return Usage(*(min(sum(tier), MAX_COUNT) for tier in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def total(self) -> int:
@@ -74,8 +72,3 @@ def price(model: str, usage: Usage) -> Price:
         with suppress(LookupError):
             return Price(max(to_usertokens(genai_prices.calc_price(counted, name).total_price), 1), False)
     return Price(price(_STAND_IN_MODEL, usage).cost, True)
-
-
-def hold_price(model: str, input_tokens: int, output_tokens: int) -> Price:
-    """The input may turn out to be written to a cache, which can cost more."""
-    return max(price(model, Usage(input_tokens, output_tokens)), price(model, Usage(0, output_tokens, 0, input_tokens)))

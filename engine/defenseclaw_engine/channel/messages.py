@@ -73,11 +73,19 @@ class Declaration(msgspec.Struct, tag=1):
     agent: str
     profile: str
     mode: Mode
-    # Drift that stops this launch, or an agent update that does not.
+    # Why the guard will not start the agent, such as drift from the lock. It is recorded as a refusal.
     problem: str = ""
+    # An agent update that the profile tolerates. It is recorded as an alert.
     notice: str = ""
-    # Only asks for the settings, whatever the mode. An empty profile means the credential's own.
-    inquiry: bool = False
+
+
+class Inquiry(msgspec.Struct, tag=2):
+    """A connection's only record: a managed user's command asks for a binding's settings."""
+
+    client: str
+    agent: str
+    # Empty for the credential's own.
+    profile: str
 
 
 class GuardSettings(msgspec.Struct, array_like=True, tag=1):
@@ -100,6 +108,6 @@ class Stop(msgspec.Struct, array_like=True, tag=2):
 
 Reply = Answer | GuardSettings | Stop
 encode = msgspec.msgpack.Encoder().encode
-decode_declaration = msgspec.msgpack.Decoder(Declaration).decode
+decode_opening = msgspec.msgpack.Decoder(Declaration | Inquiry).decode
 decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -50,7 +50,7 @@ def _walk(reader: EventReader, kept: tuple[int, bytes] | None) -> Checked:
     for stored in reader.between(at, reader.id_range().stop):
         if stored.id != at + 1:
             return broken(f"record {at + 1} was removed")
-        expected = schema.chained(digest, stored.id, stored.event)
+        expected = schema.chained(digest, stored.id, schema.shape_of(stored.event), schema.row_of(stored.event))
         if stored.hash != expected:
             return broken(f"record {stored.id} was edited or moved")
         at, digest = stored.id, expected

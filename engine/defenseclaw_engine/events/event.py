@@ -62,9 +62,8 @@ class Event(msgspec.Struct, kw_only=True, gc=False):
     host: Annotated[str, Column("shape", "acp.host", "identifier")] = HOST
 
 
-COLUMNS: dict[str, Column] = {
-    name: hint.__metadata__[0] for name, hint in get_type_hints(Event, include_extras=True).items()
-}
+_HINTS = get_type_hints(Event, include_extras=True)
+COLUMNS: dict[str, Column] = {name: hint.__metadata__[0] for name, hint in _HINTS.items()}
 
 
 def own_principal() -> str:

@@ -70,7 +70,7 @@ class EventReader:
     def shape(self, shape_id: int) -> dict[str, Any]:
         if shape_id not in self._shapes:
             rows = self.query(f"SELECT {', '.join(SHAPE_FIELDS)} FROM shapes WHERE id = ?", [shape_id])
-            self._shapes[shape_id] = from_columns(SHAPE_FIELDS, rows[0]) if rows else {}
+            self._shapes[shape_id] = from_columns("shapes", rows[0]) if rows else {}
         return self._shapes[shape_id]
 
     def _ids_in(self, selection: Selection) -> str:
@@ -80,9 +80,7 @@ class EventReader:
 
     def _select(self, condition: str, values: Sequence[Any]) -> list[Stored]:
         rows = self.query(f"SELECT id, hash, shape, {', '.join(ROW_FIELDS)} FROM events WHERE {condition}", values)
-        return [
-            Stored(row[0], row[1], Event(**self.shape(row[2]), **from_columns(ROW_FIELDS, row[3:]))) for row in rows
-        ]
+        return [Stored(row[0], row[1], Event(**self.shape(row[2]), **from_columns("events", row[3:]))) for row in rows]
 
     def _connection(self) -> sqlite3.Connection | None:
         try:

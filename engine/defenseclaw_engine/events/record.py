@@ -11,13 +11,14 @@ from defenseclaw_engine.model.vocabulary import PROTOCOL_VERSION
 EVENT_NAME = "guardrail.evaluation.completed"
 DECISIONS = {"allow": "allow", "alert": "review", "confirm": "review", "redact": "redact", "block": "block"}
 _OUTCOMES = {"allow": "allowed", "alert": "allowed", "confirm": "attempted", "redact": "redacted", "block": "blocked"}
+_EPOCH = datetime(1970, 1, 1)
 _BODY_NAMES = {field: f"defenseclaw.{column.body_name}" for field, column in COLUMNS.items() if column.body_name}
 _CLASSES = {name: COLUMNS[field].field_class for field, name in _BODY_NAMES.items()}
 _CLASSES["defenseclaw.evaluation.id"] = "identifier"
 
 
 def timestamp(time_us: int) -> str:
-    return (datetime(1970, 1, 1) + timedelta(microseconds=time_us)).isoformat(timespec="microseconds") + "Z"
+    return (_EPOCH + timedelta(0, 0, time_us)).isoformat("T", "microseconds") + "Z"
 
 
 def would_block(event: Event) -> bool:
@@ -31,15 +32,14 @@ def _uuid(digest: bytes) -> str:
 
 
 def _body(event: Event, evaluation_id: str) -> dict[str, Any]:
-    return {
-        "defenseclaw.evaluation.id": evaluation_id,
-        **{name: value for field, name in _BODY_NAMES.items() if (value := getattr(event, field)) != ()},
-        "defenseclaw.acp.direction": event.direction or "client_to_agent",
-        "defenseclaw.acp.protocol.version": str(PROTOCOL_VERSION),
-        "defenseclaw.guardrail.decision": DECISIONS[event.effective_action],
-        "defenseclaw.guardrail.would_block": would_block(event),
-        "defenseclaw.guardrail.latency_ms": event.latency_us / 1000,
-    }
+    body = {name: value for field, name in _BODY_NAMES.items() if (value := getattr(event, field)) != ()}
+    body["defenseclaw.evaluation.id"] = evaluation_id
+    body["defenseclaw.acp.direction"] = event.direction or "client_to_agent"
+    body["defenseclaw.acp.protocol.version"] = str(PROTOCOL_VERSION)
+    body["defenseclaw.guardrail.decision"] = DECISIONS[event.effective_action]
+    body["defenseclaw.guardrail.would_block"] = would_block(event)
+    body["defenseclaw.guardrail.latency_ms"] = event.latency_us / 1000
+    return body
 
 
 @functools.cache

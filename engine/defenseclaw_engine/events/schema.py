@@ -29,14 +29,18 @@ _FIRST_ROW = (
     "time_us", "session_id", "request_id", "turn_id", "finding_count", "frame_count", "latency_us", "config_generation",
     "reason", "evidence",
 )  # fmt: skip
-ADDED_FIELDS = tuple(name for name in COLUMNS if name not in _FIRST_SHAPE + _FIRST_ROW)
-SHAPE_FIELDS = (*_FIRST_SHAPE, *(name for name in ADDED_FIELDS if COLUMNS[name].part == "shape"))
-ROW_FIELDS = (*_FIRST_ROW, *(name for name in ADDED_FIELDS if COLUMNS[name].part == "row"))
+_LATER = [name for name in COLUMNS if name not in _FIRST_SHAPE + _FIRST_ROW]
+SHAPE_FIELDS = (*_FIRST_SHAPE, *(name for name in _LATER if COLUMNS[name].part == "shape"))
+ROW_FIELDS = (*_FIRST_ROW, *(name for name in _LATER if COLUMNS[name].part == "row"))
+_SHAPE_END, _ROW_END = len(_FIRST_SHAPE), len(_FIRST_ROW)
+ADDED_FIELDS = SHAPE_FIELDS[_SHAPE_END:] + ROW_FIELDS[_ROW_END:]
 STORE_VERSION = 1 + len(ADDED_FIELDS)
 shape_of, row_of = operator.attrgetter(*SHAPE_FIELDS), operator.attrgetter(*ROW_FIELDS)
 
+_FIELDS = {"shapes": SHAPE_FIELDS, "events": ROW_FIELDS}
 _TYPES = {name: type(value) for name, value in msgspec.structs.asdict(Event()).items()}
-_DECODED_FIELDS = [name for name in COLUMNS if _TYPES[name] in (bool, tuple)]
+# By table, the fields whose type SQLite does not have.
+_DECODED = {part: [name for name in names if _TYPES[name] in (bool, tuple)] for part, names in _FIELDS.items()}
 _FORMAT_1 = (
     f"CREATE TABLE shapes (id INTEGER PRIMARY KEY, {', '.join(_FIRST_SHAPE)}, UNIQUE ({', '.join(_FIRST_SHAPE)}))",
     f"CREATE TABLE events (id INTEGER PRIMARY KEY, shape INTEGER, {', '.join(_FIRST_ROW)}, hash BLOB)",
@@ -63,11 +67,11 @@ class Stored(msgspec.Struct):
     event: Event
 
 
-def chained(previous: bytes, event_id: int, event: Event) -> bytes:
+def chained(previous: bytes, event_id: int, shape: tuple[Any, ...], row: tuple[Any, ...]) -> bytes:
     """Form 1 holds format 1's fields by position. Form 2 also holds, by name, the later fields that are not empty."""
-    form: tuple[Any, ...] = event_id, shape_of(event)[: len(_FIRST_SHAPE)], row_of(event)[: len(_FIRST_ROW)]
-    if added := [(name, value) for name in ADDED_FIELDS if (value := getattr(event, name))]:
-        form = 2, *form, sorted(added)
+    form: tuple[Any, ...] = event_id, shape[:_SHAPE_END], row[:_ROW_END]
+    if ADDED_FIELDS and any(added := shape[_SHAPE_END:] + row[_ROW_END:]):
+        form = 2, *form, sorted((name, value) for name, value in zip(ADDED_FIELDS, added, strict=True) if value)
     return hashlib.sha256(previous + _pack(form)).digest()
 
 
@@ -75,9 +79,9 @@ def to_column(value: Any) -> Any:
     return " ".join(value) if isinstance(value, tuple) else value
 
 
-def from_columns(names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
-    values = dict(zip(names, columns, strict=True))
-    for name in filter(values.__contains__, _DECODED_FIELDS):
+def from_columns(table: str, columns: Sequence[Any]) -> dict[str, Any]:
+    values = dict(zip(_FIELDS[table], columns, strict=True))
+    for name in _DECODED[table]:
         values[name] = bool(values[name]) if _TYPES[name] is bool else tuple(str(values[name]).split())
     return values
 
@@ -85,8 +89,7 @@ def from_columns(names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]
 def _missing(db: sqlite3.Connection, table: str) -> dict[str, str]:
     """The fields that a table lacks, each with the empty value that its events have there, as SQL."""
     present = {column[1] for column in db.execute(f"PRAGMA main.table_info({table})")}
-    names = SHAPE_FIELDS if table == "shapes" else ROW_FIELDS
-    return {name: repr(to_column(_TYPES[name]())) for name in names if name not in present}
+    return {name: repr(to_column(_TYPES[name]())) for name in _FIELDS[table] if name not in present}
 
 
 def _padded(db: sqlite3.Connection, table: str) -> str:
@@ -114,7 +117,7 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
 
 def view_as_migrated(db: sqlite3.Connection, version: int) -> None:
     """Temporary views give a read-only connection the columns that an older store lacks."""
-    for table in "shapes", "events":
+    for table in _FIELDS:
         db.execute(f"DROP VIEW IF EXISTS temp.{table}")
         if version < STORE_VERSION:
             db.execute(f"CREATE TEMP VIEW {table} AS {_padded(db, table)}")

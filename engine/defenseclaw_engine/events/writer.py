@@ -14,9 +14,8 @@ from defenseclaw_engine.events import schema
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS
 
-_INSERT_EVENT = (
-    f"INSERT INTO events (id, shape, {', '.join(ROW_FIELDS)}, hash) VALUES (?, ?{', ?' * len(ROW_FIELDS)}, ?)"
-)
+_EVENT_COLUMNS = "id", "shape", *ROW_FIELDS, "hash"
+_INSERT_EVENT = f"INSERT INTO events ({', '.join(_EVENT_COLUMNS)}) VALUES ({', '.join('?' * len(_EVENT_COLUMNS))})"
 _UPSERT_SHAPE = (
     f"INSERT INTO shapes ({', '.join(SHAPE_FIELDS)}) VALUES ({', '.join('?' * len(SHAPE_FIELDS))}) "
     "ON CONFLICT DO UPDATE SET kind = kind RETURNING id"
@@ -61,10 +60,10 @@ class EventWriter:
         last_id, digest = db.execute("SELECT id, hash FROM head").fetchone()
         rows, counts = [], Counter[tuple[int, int]]()
         for event_id, event in enumerate(events, last_id + 1):
-            shape = schema.shape_of(event)
+            shape, row = schema.shape_of(event), schema.row_of(event)
             shape_id = self._shapes.get(shape) or self._add_shape(db, shape)
-            digest = schema.chained(digest, event_id, event)
-            rows.append((event_id, shape_id, *schema.row_of(event), digest))
+            digest = schema.chained(digest, event_id, shape, row)
+            rows.append((event_id, shape_id, *row, digest))
             counts[event.time_us // 60_000_000 * 60, shape_id] += 1
         db.executemany(_INSERT_EVENT, rows)
         db.execute("UPDATE head SET id = ?, hash = ?", [last_id + len(rows), digest])

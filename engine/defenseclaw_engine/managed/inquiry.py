@@ -8,7 +8,7 @@ import msgspec
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.channel import messages
 from defenseclaw_engine.channel.handshake import CHALLENGE_BYTES, GuardHandshake, UnknownCredential
-from defenseclaw_engine.channel.messages import Declaration, GuardSettings, Stop
+from defenseclaw_engine.channel.messages import GuardSettings, Inquiry, Stop
 from defenseclaw_engine.channel.records import ChannelError
 from defenseclaw_engine.launch.command_line import loopback_address
 from defenseclaw_engine.launch.credential import read_credential
@@ -22,8 +22,7 @@ def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: st
         with socket.create_connection(loopback_address(gateway), _SECONDS) as peer, peer.makefile("rb") as incoming:
             peer.sendall(handshake.hello)
             proof, sealer, opener = handshake.answer(incoming.read(CHALLENGE_BYTES))
-            declaration = Declaration(client, agent, profile, "observe", inquiry=True)
-            peer.sendall(b"".join([proof, *sealer.seal(messages.encode(declaration))]))
+            peer.sendall(b"".join([proof, *sealer.seal(messages.encode(Inquiry(client, agent, profile)))]))
             records = opener.feed(incoming.read(1 << 20))
             reply = messages.decode_reply(b"".join(records[:1]))
     except UnknownCredential:

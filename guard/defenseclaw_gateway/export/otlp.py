@@ -34,7 +34,7 @@ _SECONDS = 15
 
 
 class Reply(NamedTuple):
-    # `refused` is final for these records. `misconfigured` would be final for all, so nothing more is sent.
+    # `refused` skips these records. `misconfigured` pauses the export, since every later batch would fail too.
     outcome: Literal["accepted", "retry", "too large", "refused", "misconfigured"]
     problem: str = ""
     retry_after: float = 0
