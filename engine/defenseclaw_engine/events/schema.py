@@ -132,7 +132,7 @@ def version_of(db: sqlite3.Connection, path: Path) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > STORE_VERSION:
         raise StoreError(
-            f"the event store {path} has format {version}, and this release reads {STORE_VERSION}; upgrade"
+            f"cannot use the event store {path}: it has format {version}, and this release reads {STORE_VERSION}; upgrade"
         )
     return version
 
