@@ -28,6 +28,9 @@ def entry_of(line):
         ("node /lib/node_modules/@qwen-code/qwen-code/cli.js --acp", ("adoptable", "qwen")),
         ("/usr/bin/env -u X A=1 /opt/bin/opencode acp", ("adoptable", "opencode")),
         ("bash -lc '. ~/.nvm/nvm.sh && exec npx opencode-ai acp 2>/dev/null'", ("adoptable", "opencode")),
+        ("fish -c 'set -x PATH (dirname x) $PATH; exec gemini --acp'", ("adoptable", "gemini")),
+        ("sh -c 'if true; then gemini --acp; fi'", ("adoptable", "gemini")),
+        ("sh -c '2>/dev/null'", ("foreign", None)),
         ("'junie --acp'", ("adoptable", "junie")),
         ("/opt/cursor/agent acp", ("adoptable", "cursor")),
         ("agent acp", ("foreign", None)),
@@ -58,6 +61,7 @@ def test_a_file_named_like_the_guard_is_not_the_guard(operator):
         "npx -y @google/gemini-cli --acp -m 'big one'",
         "env A=1 gemini --acp -m 'big one'",
         "sh -c 'A=1 exec gemini --acp -m \"big one\"'",
+        "sh -c 'B=é; A=1 gemini --acp \\\n -m \"big one\" # a comment'",
         "sh -c 'export A=$((0+1)); cd . && ~/bin/gemini --acp -m big\\ one 2>/dev/null'",
     ],
 )
@@ -71,6 +75,12 @@ def test_an_adopted_entry_launches_the_same_agent_through_the_guard(operator, li
     assert link.agent_args == ["--acp", "-m", "big one"]
     assert (link.agent_env["KEY"], link.agent_env.get("A")) == ("kept", None if line.startswith("npx") else "1")
     wait_for(lambda: rig.events(agent="gemini", method="initialize"))
+
+
+@pytest.mark.parametrize("word", ["a$", "a$; true", "$((1))", "<(x)", "--file=~/x", "$HOME/$X"])
+def test_an_argument_that_cannot_be_written_back_is_not_adopted(operator, word):
+    operator.write_entries(It={"command": "bash", "args": ["-c", f"gemini --acp {word}"]})
+    assert "cannot be pinned" in operator.adopt()[0].summary
 
 
 def test_what_cannot_be_adopted_says_why_and_does_not_stop_the_rest(operator):

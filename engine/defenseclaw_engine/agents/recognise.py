@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from defenseclaw_engine.agents import executables
 from defenseclaw_engine.agents.catalog import Agent, load_catalog
-from defenseclaw_engine.agents.wrappers import Argv, Inner, unwrap
+from defenseclaw_engine.agents.wrappers import Argv, InnerCommand, unwrap
 from defenseclaw_engine.launch.command_line import Launch, UsageError
 
 _RUNNERS = [
@@ -21,7 +21,7 @@ _PACKAGE_NAME = re.compile(r"@?[^@\[=<>~!]*")
 @dataclass(frozen=True)
 class AgentLaunch:
     agent: str
-    inner: Inner
+    inner: InnerCommand
     # None where a package runner fetches the agent each time, so that there is nothing to pin.
     program: str | None
     args: Argv
@@ -30,7 +30,7 @@ class AgentLaunch:
 @dataclass(frozen=True)
 class GuardLaunch:
     launch: Launch
-    inner: Inner
+    inner: InnerCommand
     # The words before the guard's options.
     command: Argv
 

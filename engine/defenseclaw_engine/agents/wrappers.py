@@ -7,18 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from defenseclaw_engine.base.text import from_utf8, to_utf8
+
 Argv = list[str]
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_WORD = r"""(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
-_SIMPLE_COMMAND = re.compile(rf"(?!\d[<>]){_WORD}(?:[ \t]+(?!\d[<>]){_WORD})*")
-_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
 _MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)
-class Inner:
+class InnerCommand:
     argv: Argv
     # Set by wrappers that `rewrap` drops, so the entry has to take them over.
     env: dict[str, str] = field(default_factory=dict)
@@ -28,7 +27,7 @@ class Inner:
     literal: bool = True
 
 
-def unwrap(argv: Argv, depth: int = 0) -> Iterator[Inner]:
+def unwrap(argv: Argv, depth: int = 0) -> Iterator[InnerCommand]:
     """Every program that the command line runs."""
     if not argv or depth > _MAX_DEPTH:
         return
@@ -43,59 +42,55 @@ def unwrap(argv: Argv, depth: int = 0) -> Iterator[Inner]:
         with suppress(ValueError):
             yield from unwrap(shlex.split(argv[0]) + argv[1:], depth + 1)
     else:
-        yield Inner(argv)
+        yield InnerCommand(argv)
 
 
-def _unwrap_env(argv: Argv, depth: int) -> Iterator[Inner]:
+def _unwrap_env(argv: Argv, depth: int) -> Iterator[InnerCommand]:
     at = 1
     while at < len(argv) and (argv[at].startswith("-") or _ASSIGNMENT.match(argv[at])):
         at += 2 if argv[at] in ("-u", "--unset", "-C", "--chdir") else 1
     assigned = dict(word.split("=", 1) for word in argv[1:at] if _ASSIGNMENT.match(word))
     for inner in unwrap(argv[at:], depth + 1):
         if len(assigned) == at - 1:
-            yield Inner(inner.argv, assigned | inner.env, inner.rewrap, inner.literal)
+            yield InnerCommand(inner.argv, assigned | inner.env, inner.rewrap, inner.literal)
         else:
             yield _kept(inner, lambda wrapped: argv[:at] + wrapped)
 
 
-def _unwrap_shell(argv: Argv, script_at: int, depth: int) -> Iterator[Inner]:
-    script = argv[script_at]
-    for command in _SIMPLE_COMMAND.finditer(script):
-        words = list(re.compile(_WORD).finditer(script, *command.span()))
+def _unwrap_shell(argv: Argv, script_at: int, depth: int) -> Iterator[InnerCommand]:
+    # Imported here, because the parser is slow to load and few entries have a script.
+    from defenseclaw_engine.detect.shell.simple_commands import simple_commands
+
+    source = to_utf8(argv[script_at])
+    for words in simple_commands(argv[script_at]):
         first = next(
-            (at for at, word in enumerate(words) if not (_ASSIGNMENT.match(word[0]) or word[0] == "exec")), None
+            (at for at, word in enumerate(words) if word.text != "exec" and not _ASSIGNMENT.match(word.text)), None
         )
         if first is None:
             continue
-        values = [_value_of(word[0]) for word in words]
+        values = [word.value for word in words]
         # A login shell, or a script that does more, sets up things that the agent needs. Such a shell stays.
-        plain = argv[1:script_at] == ["-c"] and command[0] == script.strip() and None not in values
-        spelled = [word[0] if value is None else value for word, value in zip(words, values, strict=True)]
+        is_whole_script = source[words[0].start : words[-1].end] == source.strip()
+        plain = argv[1:script_at] == ["-c"] and is_whole_script and None not in values
+        spelled = [word.text if word.value is None else word.value for word in words]
 
-        def splice(wrapped: Argv, start: int = words[first].start(), end: int = command.end()) -> Argv:
-            return [*argv[:script_at], script[:start] + shlex.join(wrapped) + script[end:], *argv[script_at + 1 :]]
+        def splice(wrapped: Argv, start: int = words[first].start, end: int = words[-1].end) -> Argv:
+            script = from_utf8(source[:start]) + shlex.join(wrapped) + from_utf8(source[end:])
+            return [*argv[:script_at], script, *argv[script_at + 1 :]]
 
         for inner in unwrap(spelled[first:], depth + 1):
             if plain:
                 assigned = dict(word.split("=", 1) for word in spelled[:first] if word != "exec")
-                yield Inner(inner.argv, assigned | inner.env, inner.rewrap, inner.literal)
+                yield InnerCommand(inner.argv, assigned | inner.env, inner.rewrap, inner.literal)
             else:
                 yield _kept(inner, splice, literal=None not in values[first:])
 
 
-def _kept(inner: Inner, wrap: Callable[[Argv], Argv], *, literal: bool = True) -> Inner:
-    return Inner(inner.argv, {}, lambda argv: wrap(with_env(inner.env, inner.rewrap(argv))), literal and inner.literal)
+def _kept(inner: InnerCommand, wrap: Callable[[Argv], Argv], *, literal: bool = True) -> InnerCommand:
+    return InnerCommand(
+        inner.argv, {}, lambda argv: wrap(with_env(inner.env, inner.rewrap(argv))), literal and inner.literal
+    )
 
 
 def with_env(env: dict[str, str], argv: Argv) -> Argv:
     return ["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *argv] if env else argv
-
-
-def _value_of(word: str) -> str | None:
-    """None if only a shell can tell."""
-    quote = '"' if word.startswith('"$') else ""
-    home = _HOME.match(word, len(quote))
-    rest = quote + word[home.end() :] if home else word
-    if re.search(r"[$`]|(?<==)~", re.sub(r"'[^']*'|\\.", "", rest)):
-        return None
-    return (os.path.expanduser("~") if home else "") + "".join(shlex.split(rest))

@@ -10,10 +10,10 @@ from tree_sitter import Language, Node, Parser
 from defenseclaw_engine.detect.shell.state import STEP_COST, Shell
 
 _BASH = Language(tree_sitter_bash.language())
-# On some inputs the parser reads the same bytes again and again, so each read is paid for.
+# On some inputs the parser reads the same bytes again and again, so each read is charged to the work allowance.
 _READ_BYTES = 256
 _READ_COST = 48
-# Its memory grows with the square of a pipeline's length.
+# The parser's memory grows with the square of a pipeline's length.
 _MAX_PIPES = 1000
 _PIPE = re.compile(rb"\|")
 _TEXT_NODES = ("heredoc_body", "heredoc_content", "string_content", "raw_string", "ansi_c_string", "comment")
@@ -21,13 +21,13 @@ _ONE_LINE_NODES = ("command", "declaration_command", "unset_command", "file_redi
 _LINE_END = re.compile(rb"(?:[ \t\r]|\\\n)*+(?:#[^\n]*+)?\n")
 
 _QUOTED = r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\""""
-# From coarse to fine. The first group is a piece, and the second a pipe after it.
+# Ways to cut text that the parser rejects, coarsest first. Group 1 is a piece, and group 2 a pipe after it.
 CUTS = (
     re.compile(rf"""\s*+(?:#[^\n]*|((?:{_QUOTED}|[<>|]&|(?<=\S)#|[^;&\n#])++)())?""", re.DOTALL),
     re.compile(rf"""\s*+((?:{_QUOTED}|[<>]&|[^|()`'"\\])*+)(\|?)""", re.DOTALL),
 )
 _LEADING_KEYWORDS = re.compile(r"(?:(?:if|then|else|elif|fi|do|done|while|until|for|case|esac|[!{}])(?:\s+|\Z))*+")
-# Bash takes these for ordinary characters, and so does the grammar once they are escaped.
+# Positions of characters that bash reads literally, and that the grammar misreads unless they are escaped.
 _MISREAD = re.compile(r"""\A(?=\{|\w+@)|(?<![\\$])(?=\$[^\w{(@*#?!$'"-])""")
 _DANGLING = " \t\r\n<>$"
 
@@ -47,7 +47,7 @@ def parse(shell: Shell, source: bytes) -> Node:
 
 
 def _pipes_to_show(shell: Shell, source: bytes) -> list[int] | None:
-    """None for all. Pipe characters that are only text, as in a table, do not count towards the limit."""
+    """The positions of the pipes that the parser may see, or None for all. A `|` in quoted text is not counted."""
     if source.count(b"|") <= _MAX_PIPES:
         return None
     pipes = _pipes_in_code(source, _parse(shell, source.replace(b"|", b" ")))
@@ -58,7 +58,7 @@ def _pipes_to_show(shell: Shell, source: bytes) -> list[int] | None:
 def _end_swallowed_lines(shown: bytearray, root: Node) -> bool:
     """After `a | b | c`, or before `\\d`, the grammar can take the next line for more arguments. A `;` stops that."""
     before = bytes(shown)
-    for node in _nodes(root, _ONE_LINE_NODES):
+    for node in nodes(root, _ONE_LINE_NODES):
         for left, right in itertools.pairwise(child for child in node.children if child.type != "comment"):
             if gap := _LINE_END.match(before, left.end_byte, right.start_byte + 1):
                 shown[gap.start() : gap.end()] = b";".rjust(len(gap[0]))
@@ -80,7 +80,7 @@ def _pipes_in_code(source: bytes, root: Node) -> list[int]:
     return [pipe.start() for pipe in _PIPE.finditer(code)]
 
 
-def _nodes(root: Node, kinds: tuple[str, ...]) -> Iterator[Node]:
+def nodes(root: Node, kinds: tuple[str, ...]) -> Iterator[Node]:
     waiting = [root]
     while waiting:
         waiting += (node := waiting.pop()).named_children
@@ -90,7 +90,7 @@ def _nodes(root: Node, kinds: tuple[str, ...]) -> Iterator[Node]:
 
 def _leaves(root: Node, kinds: tuple[str, ...]) -> Iterator[tuple[int, int]]:
     """The spans of these kinds of node, without the expansions inside them."""
-    for node in _nodes(root, kinds):
+    for node in nodes(root, kinds):
         edges = [node.start_byte, *(edge for child in node.named_children for edge in child.byte_range), node.end_byte]
         yield from zip(edges[::2], edges[1::2], strict=True)
 

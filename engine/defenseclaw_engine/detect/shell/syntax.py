@@ -13,8 +13,8 @@ _MAX_BRACE_WORDS = 4096
 _PLAIN_STATEMENTS = ("program", "list", "pipeline", "command", "redirected_statement", "comment")
 _PLAIN_WORDS = ("word", "number", "raw_string", "string", "ansi_c_string", "concatenation", "command_name")
 _PLAIN_REDIRECT = re.compile(r"[12&]?>\s*/dev/null|[12]?>&[12]")
-_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
-_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
+REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _PARAMETER = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*])(?:\[[@*]\])?(?:(:?[-=?+])(.*)|[#%/^,:].*)?\}?", re.DOTALL)
 _SUBSTITUTION = re.compile(rb"\\.|`([^`]*+)`|\$\(((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+)", re.DOTALL)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
@@ -51,7 +51,7 @@ class Walker:
                 return stdin
             case "redirected_statement":
                 body = node.child_by_field_name("body")
-                redirects = [child for child in node.named_children if child.type in _REDIRECTS]
+                redirects = [child for child in node.named_children if child.type in REDIRECTS]
                 return self._redirected(body, stdin, redirects, node)
             case "variable_assignment":
                 self._assign(node)
@@ -81,7 +81,7 @@ class Walker:
         argv: list[str] = []
         own, extra = [], []
         for child in node.named_children:
-            if child.type in _REDIRECTS:
+            if child.type in REDIRECTS:
                 own.append(child)
             elif child.type in ("variable_assignment", "subshell"):
                 self._statement(child, stdin)
@@ -119,7 +119,7 @@ class Walker:
     def _redirect_input(self, redirect: Node, stdin: str, call: Call) -> str:
         self._visit(is_plain=bool(_PLAIN_REDIRECT.fullmatch(self._text(redirect))))
         if redirect.type == "herestring_redirect":
-            return self._value(redirect.named_children[-1]).replace(_SPLIT, " ") if redirect.named_children else stdin
+            return self.value(redirect.named_children[-1]).replace(_SPLIT, " ") if redirect.named_children else stdin
         if redirect.type == "heredoc_redirect":
             body = next((child for child in redirect.named_children if child.type == "heredoc_body"), None)
             return self._document(redirect, body) if body else ""
@@ -144,8 +144,8 @@ class Walker:
     def _redirect_output(self, redirects: list[Node], printed: str, call: Call) -> str:
         for redirect in redirects:
             if redirect.type == "heredoc_redirect":
-                # So does what follows `<<EOF` on its line.
-                inner = [child for child in redirect.named_children if child.type in _REDIRECTS]
+                # The grammar nests the redirections and commands that follow `<<EOF` on its line inside this node.
+                inner = [child for child in redirect.named_children if child.type in REDIRECTS]
                 printed = self._redirect_output(inner, printed, call)
                 for child in redirect.named_children:
                     if child.type == "pipeline" or child == redirect.child_by_field_name("right"):
@@ -161,7 +161,7 @@ class Walker:
     def _assign(self, node: Node) -> None:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         if name:
-            text = self._value(value).replace(_SPLIT, " ") if value else ""
+            text = self.value(value).replace(_SPLIT, " ") if value else ""
             appends = any(child.type == "+=" for child in node.children)
             variables, key = self._shell.variables, self._text(name)
             variables[key] = variables.get(key, "") + text if appends else text
@@ -193,7 +193,7 @@ class Walker:
                 calls.append(Call("", [], body, facts={"fork-bomb"}))
 
     def _words(self, node: Node) -> list[str]:
-        value = self._value(node)
+        value = self.value(node)
         found = [word for word in value.split(_SPLIT) if word] if _SPLIT in value else [value]
         if "{" in value and "," in value and self._has_bare_brace(node):
             return [expanded for word in found for expanded in words.expand_braces(word, self._may_grow)]
@@ -202,7 +202,7 @@ class Walker:
     def _has_bare_brace(self, node: Node) -> bool:
         if node.type in ("concatenation", "command_name"):
             return any(map(self._has_bare_brace, node.named_children))
-        # An array's braces are expanded only here, where it is used.
+        # Any unquoted node counts, since the braces in an array's items are expanded only when the array is used.
         return node.type not in ("string", "raw_string") and "{" in self._text(node)
 
     def _may_grow(self, count: int, characters: int) -> bool:
@@ -210,7 +210,7 @@ class Walker:
         self._shell.script.is_too_complex |= count > _MAX_BRACE_WORDS
         return count <= _MAX_BRACE_WORDS
 
-    def _value(self, node: Node, *, quoted: bool = False) -> str:
+    def value(self, node: Node, *, quoted: bool = False) -> str:
         kind = node.type
         self._visit(is_plain=kind in _PLAIN_WORDS)
         if kind in ("word", "number"):
@@ -221,14 +221,14 @@ class Walker:
             return self._interpolated(node, 1)
         if kind == "ansi_c_string":
             return words.c_escapes(self._text(node)[2:-1])
-        if kind in _EXPANSIONS:
+        if kind in EXPANSIONS:
             value = self._statement(node, "").rstrip("\n") if kind == "command_substitution" else self._parameter(node)
             return value if quoted else re.sub(r"\s+", _SPLIT, value)
         if kind == "process_substitution":
             return self._substituted_file(node)
         if kind in ("concatenation", "command_name", "translated_string", "array"):
             separator = _SPLIT if kind == "array" else ""
-            return separator.join([self._value(child) for child in node.named_children])
+            return separator.join([self.value(child) for child in node.named_children])
         self._all(node, "")
         return self._text(node)
 
@@ -240,11 +240,11 @@ class Walker:
     def _interpolated(self, node: Node, quote: int) -> str:
         pieces, at = [], node.start_byte + quote
         for child in node.named_children:
-            if child.type in _EXPANSIONS or child.type == "arithmetic_expansion":
+            if child.type in EXPANSIONS or child.type == "arithmetic_expansion":
                 # The grammar can count the space before an expansion as part of it.
                 text = self._text(child)
                 before = self._source[at : child.start_byte].decode(errors="replace") + text[: -len(text.lstrip())]
-                pieces += [words.unescaped_in_quotes(before), self._value(child, quoted=True)]
+                pieces += [words.unescaped_in_quotes(before), self.value(child, quoted=True)]
                 at = child.end_byte
         pieces.append(words.unescaped_in_quotes(self._source[at : node.end_byte - quote].decode(errors="replace")))
         return "".join(pieces)
