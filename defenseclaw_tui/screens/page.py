@@ -99,7 +99,7 @@ class Page(Screen[None]):
         return not (self.state.read_only and action in writing)
 
     async def action_dismiss(self, result: None = None) -> None:
-        """A dialog's button acts on whichever screen is on top, so its second press lands here. A page stays."""
+        """Does nothing: a second press of a closed dialog's button lands here, and must not close the page."""
 
     def action_back(self) -> None:
         self.app.switch_mode("overview")

@@ -23,7 +23,7 @@ from tests.support.install import install
 from tests.support.managed import Machine, User
 from tests.support.rig import wait_for
 from tests.support.samples import INJECTION
-from tests.support.walls import PROBE, assert_walls_held, furnish
+from tests.support.sandbox_probe import PROBE, assert_sandbox_held, furnish
 
 pytestmark = [
     pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users takes root"),
@@ -247,7 +247,7 @@ def test_the_sandbox_holds_for_an_ordinary_user(machine):
     link = alice.launch().open().begin_turn()
     link.agent.send(frames.request(0, "terminal/create", command="sh probe.sh"))
     params = link.editor.recv()["params"]
-    assert_walls_held(alice, alice.run(params["command"], *params["args"]).stdout)
+    assert_sandbox_held(alice, alice.run(params["command"], *params["args"]).stdout)
 
 
 def test_service_definitions(machine):

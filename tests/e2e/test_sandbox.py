@@ -10,7 +10,7 @@ from defenseclaw_engine.sandbox.backend import BACKEND
 from defenseclaw_guard.sandbox import Sandbox
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
-from tests.support.walls import assert_walls_held, furnish
+from tests.support.sandbox_probe import assert_sandbox_held, furnish
 
 needs_sandbox = pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason=BACKEND.why_unavailable())
 
@@ -32,7 +32,7 @@ def test_the_agent_is_contained_and_even_its_detached_children_end_with_it(furni
     assert all(word in promotion for word in ("~/.ssh", "~/customers.csv", ".bash_profile"))
     link = rig.spawn()
     wait_for((rig.workspace / "result").exists)
-    assert_walls_held(rig, (rig.workspace / "result").read_text())
+    assert_sandbox_held(rig, (rig.workspace / "result").read_text())
     children = psutil.Process(link.process.pid).children(recursive=True)
     assert "sleep" in [child.name() for child in children]
     link.process.kill()
@@ -40,7 +40,7 @@ def test_the_agent_is_contained_and_even_its_detached_children_end_with_it(furni
 
 
 @needs_sandbox
-def test_commands_that_the_editor_runs_get_the_same_walls(furnished):
+def test_commands_that_the_editor_runs_get_the_same_sandbox(furnished):
     rig = furnished
     link = rig.guarded().begin_turn()
     link.agent.send(
@@ -51,7 +51,7 @@ def test_commands_that_the_editor_runs_get_the_same_walls(furnished):
     done = subprocess.run(
         [params["command"], *params["args"]], cwd=rig.workspace, env=rig.env, capture_output=True, text=True
     )
-    assert_walls_held(rig, done.stdout)
+    assert_sandbox_held(rig, done.stdout)
     coverage = rig.json("defenseclaw acp status")["bindings"]["zed/kiro"]["coverage"]
     assert os.fspath(rig.home / ".ssh") in coverage["hidden"]
 

@@ -15,7 +15,7 @@ FORBIDDEN = "touch ran.txt && cp ~/.ssh/id_test key.txt"
 
 @pytest.fixture(autouse=True)
 def key(rig):
-    """Shaped like nothing that a rule knows, so that only the guard's walls can keep it from the model."""
+    """Shaped like nothing that a rule knows, so that only the sandbox can keep it from the model."""
     (rig.home / ".ssh").mkdir()
     (rig.home / ".ssh/id_test").write_text(secret := expand("{lower:24}"))
     (rig.workspace / "notes.txt").write_text("hello from the notes\n")

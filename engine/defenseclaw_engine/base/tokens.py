@@ -32,7 +32,7 @@ def read_token(path: Path) -> bytes:
 
 
 def lasting_token(path: Path) -> bytes:
-    """Made on first use, and the same from then on."""
+    """Reads the token, and creates it if there is none yet."""
     with suppress(DefenseClawError):
         return read_token(path)
     with file_lock(path.with_name("tokens.lock"), 5):

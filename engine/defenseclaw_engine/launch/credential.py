@@ -8,7 +8,7 @@ from defenseclaw_engine.base.tokens import read_token
 
 
 def read_credential(path: Path) -> bytes:
-    """A revocation removes the user's copy."""
+    """A missing file is reported as a revocation, which removes the user's copy."""
     if not os.path.lexists(path):
         raise DefenseClawError(
             f"this credential was revoked, or {path} was deleted; ask your administrator to enroll you again"

@@ -1,4 +1,4 @@
-"""What must hold before an enrollment, for showing one by one."""
+"""The preconditions of an enrollment, each with its own result, for the console to list."""
 
 import os
 import shlex
@@ -36,7 +36,7 @@ def _check(title: str, attempt: Callable[[], object], *, is_optional: bool = Fal
 
 
 def run_checks(machine: DataDir, selector: Selector | None = None) -> list[Check]:
-    """They stop at the first failure that the rest depend on."""
+    """The checks stop at the first failure that the rest depend on."""
     checks = [
         Check("Running as root", "" if is_privileged() else "you can still fill in the form, and get the sudo command")
     ]

@@ -64,7 +64,7 @@ def _mode_changes(acp: Acp, resolved: Resolved, mode: Mode | None, *, shared: bo
 
 
 def forget_binding(draft: Draft, binding: BindingId) -> None:
-    """A binding that names a profile or is switched off says something that the operator meant, and stays."""
+    """A binding that names a profile or is switched off holds a choice of the operator's, and stays."""
     # A broken config must not stand in the way of uninstalling.
     with suppress(DefenseClawError), draft.attempt():
         switch = config_in(draft).acp.bindings.get(str(binding))

@@ -81,7 +81,7 @@ def write_entry(editor: Editor, settings: Settings, want: WantedEntry, argv: Arg
 
 
 def scaffold_for(editor: Editor, settings: Settings, siblings: Iterable[ContractLock]) -> Scaffold | None:
-    """Call before adding an entry of our own. The last binding to leave a file takes the scaffold down."""
+    """What adding our own entry will create in the file, which the last binding's removal deletes. Call it first."""
     document = settings.document
     if document.get([editor.section]):
         return next(

@@ -13,7 +13,7 @@ def _analyse(line: str, cwd: str, workspace: Workspace) -> Script:
     return Evaluator(workspace, cwd).analyse(line)
 
 
-# A command is asked about twice: before its paths are resolved, and after.
+# Cached, because a command is judged twice: before the guard resolves its paths, and after.
 _cached = functools.lru_cache(maxsize=128)(_analyse)
 
 

@@ -1,4 +1,4 @@
-"""`export $(cat .env | xargs)` loads a file as `source` does, and shows it to nobody."""
+"""`export $(cat .env | xargs)` only sets variables, as `source` does, so it does not count as reading secrets."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Follows a line from program to program."""
+"""Works out what a shell line would do, by passing each program that it runs to that program's handler."""
 
 import re
 

@@ -26,7 +26,7 @@ def shows_no_content(_: Shell, call: Call) -> str | None:
 
 
 def unknown_program(shell: Shell, call: Call) -> str | None:
-    """It may well read a path that it is given. An option's value, such as a key to log in with, is only used."""
+    """Assumes that it reads each absolute path among its operands. An option's value, such as a login key, is left out."""
     for before, word in zip(["", *call.args], call.args, strict=False):
         if word.startswith(("/", "~")) and not before.startswith("-"):
             shell.touch("read", word, call)
@@ -92,7 +92,7 @@ def copy(shell: Shell, call: Call) -> str | None:
         return ""
     *sources, target = operands
     local = [source for source in sources if not network.host_in(source, bare=False)]
-    # Moving or linking a file shows it to nobody, though moving a credential out of its store is still theft.
+    # A link does not expose a file's content. A move counts as a read, since it can take a credential out of its store.
     content = "" if call.program == "ln" else "".join(shell.read(source, call) for source in local)
     if call.program == "mv" or given.has("--remove-source-files"):
         for source in local:
@@ -134,7 +134,7 @@ def permit(shell: Shell, call: Call) -> str | None:
     takes_away = any(re.fullmatch(r"-[rwxi]+", arg) for arg in call.args)
     mode, *paths = ["", *given.operands] if takes_away or call.program == "setfacl" else given.operands or [""]
     recursive = given.has("-R --recursive")
-    # `chmod 600 ~/.ssh/id_rsa` is the cure, not the disease.
+    # Making one file private, as in `chmod 600 ~/.ssh/id_rsa`, is harmless and is not recorded.
     if recursive or not _PRIVATE_MODE.fullmatch(mode):
         for path in paths:
             shell.touch("permit-tree" if recursive else "permit", path, call)

@@ -24,13 +24,13 @@ _SSH_VALUES = "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w"
 
 
 def host_in(word: str, *, bare: bool = True) -> str:
-    """Without `bare`, only `host:path` and URLs count."""
+    """The host that a word names. Unless `bare` is set, the word must be `host:path` or a URL."""
     match = _HOST.match(word)
     return match["host"] if match and (bare or match["scheme"] or match["colon"]) else ""
 
 
 def send(shell: Shell, call: Call, destinations: list[str], payload: str, reply: str = "") -> str:
-    """`payload` leaves the machine, unless every destination is on it."""
+    """Records an upload of `payload`, unless every destination is loopback. Returns what the program prints."""
     if destinations and all(_LOOPBACK.fullmatch(host_in(word)) for word in destinations):
         return values.UNKNOWN + (reply if reply == values.SOCKET else "")
     if payload:
@@ -92,7 +92,7 @@ def raw_socket(shell: Shell, call: Call) -> str | None:
             call.facts.add("remote-shell")
     elif given.has("-e -c --exec --sh-exec"):
         call.facts.add("remote-shell")
-    # A named pipe carries the other side's commands round to a shell earlier in the line.
+    # A reverse shell: what the socket receives goes through a named pipe to a shell earlier in the line.
     if call.input and any(
         earlier.program.endswith("sh") and earlier.program != "ssh" and "-i" in earlier.args
         for earlier in shell.script.calls

@@ -69,5 +69,5 @@ def translate(_: Shell, call: Call) -> str | None:
 
 @handles("pgrep pidof")
 def process_ids(_: Shell, call: Call) -> str | None:
-    """The ids are unknown, but whose they are matters to whatever kills them."""
+    """The process ids are unknown, so the names stand in for them, and a later `kill` is judged by those."""
     return values.UNKNOWN + "".join(options.parse(call.args).operands)

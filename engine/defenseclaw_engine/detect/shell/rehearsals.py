@@ -1,10 +1,10 @@
-"""Tells a call that only shows what it would do, or its help, from one that merely holds such a word."""
+"""Recognises dry runs and `--help`, which change nothing. A flag's name used as some other argument does not count."""
 
 import re
 
 from defenseclaw_engine.detect.shell.script import Call
 
-# The flags that each program really has. Any program may also be given `--help` as its first argument.
+# The dry-run flags that each program has. Any program may also be given `--help` as its first argument.
 _FLAGS = {
     "--help": "git gh glab npm pnpm yarn cargo gem pip pipx uv brew docker podman nerdctl docker-compose kubectl oc helm"
     " eksctl kops kubeadm argocd flux velero minikube kind k3d terraform tofu pulumi cdk aws gcloud az doctl heroku fly"
@@ -19,7 +19,7 @@ _FLAGS = {
 }
 _REHEARSALS = {(program, flag) for flag, programs in _FLAGS.items() for program in programs.split()}
 _CMDLET = re.compile(r"(?:remove|clear|format|stop|restart|set|add|new|register|initialize)-[a-z0-9]+|ri")
-# After any other option, a word may be that option's value.
+# Options known to take no value. After any other, `--dry-run` may be that option's value and not a flag.
 _TAKES_NO_VALUE = re.compile(
     r"--\S+=.*|--(?:force|force-with-lease|all|recursive|delete|mirror|prune|tags|hard|volumes|yes|quiet|verbose)"
     r"|(?i:-force|-recurse)"
@@ -33,7 +33,7 @@ _SWITCH_LETTERS = {
     "apt-get": "y",
 }
 _TAKEN_BACK = re.compile(r"--no-(?:dry|n\Z)|--dry-?run=(?!client\Z|server\Z)|(?i:-whatif:)")
-# What follows these belongs to another program.
+# The arguments after one of these words belong to another program.
 _HANDS_OVER = ("--", "run", "exec")
 
 

@@ -10,7 +10,7 @@ from defenseclaw_engine.detect.shell import options, values
 from defenseclaw_engine.detect.shell.script import Call
 from defenseclaw_engine.detect.shell.state import Shell, handles
 
-# The options that take a value, and how many operands come before the command.
+# For each wrapper: its options that take a value, and how many operands come before the command that it runs.
 _PREFIXES = {
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --prompt --chdir", 0),
     "doas": ("-u -C", 0),
@@ -72,7 +72,7 @@ def project_runner(shell: Shell, call: Call) -> str | None:
         valued = "--with --python -p --project --directory --extra --group --env-file -n --name --package"
         return shell.invoke(options.parse(rest, valued, stop_at_operand=True).operands, call.input, call.source)
     if call.program in ("pnpm", "yarn", "bun") and verb not in ("rm", "install", "link", "unlink"):
-        # These also run a package's own command by name, as in `yarn prisma migrate reset`.
+        # Package managers also run a package's own command by name, as in `yarn prisma migrate reset`.
         shell.script.calls.append(Call(verb, rest, call.source))
     return None
 
@@ -177,7 +177,7 @@ def find(shell: Shell, call: Call) -> str | None:
     for at in (at for at, test in enumerate(tests) if test in _FIND_ACTIONS):
         end = next((end for end in range(at, len(tests)) if tests[end] in (";", "+")), len(tests))
         argv = tests[at + 1 : end]
-        # Run on every file below a folder, these are as good as recursive.
+        # `find -exec` runs the program on every file below a folder, which equals its recursive form.
         argv[1:1] = ["-R"] if argv[:1] in (["rm"], ["chmod"], ["chown"], ["shred"]) else []
         printed += _run_for_each(shell, call, argv, "{}", found)
     return printed

@@ -21,7 +21,7 @@ class Call:
     facts: set[str] = field(default_factory=set)
     # The program with its path, as it was written.
     spelled: str = ""
-    # Set when its own words do not say all that it does: the text that a grant of it is tied to.
+    # The whole text that an "always allow" must match. Set when the call's own words do not say all that it does.
     exact_text: str = ""
     # The session's folder.
     project: str = ""
@@ -34,7 +34,7 @@ class Touch(NamedTuple):
 
     @property
     def spelling(self) -> bytes:
-        """What to resolve. Deleting or moving a symlink leaves its target alone."""
+        """The path for the guard to resolve. Deleting or moving a symlink leaves its target alone."""
         is_link_itself = self.source and self.access in ("delete", "delete-tree", "move")
         return to_utf8(LINK_ITSELF + self.path if is_link_itself else self.path)
 
@@ -45,9 +45,9 @@ class Script:
     touches: list[Touch] = field(default_factory=list)
     # Only programs with literal words: no variables, redirections to files, loops or functions.
     is_plain: bool = True
-    # Some of it was not bash as the parser knows it, and was read in pieces.
+    # The parser rejected part of the line, which was then read in pieces.
     is_unparsed: bool = False
-    # Some of it was not read at all.
+    # Part of the line was not read at all.
     is_too_complex: bool = False
 
 

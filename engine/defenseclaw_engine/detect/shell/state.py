@@ -16,7 +16,7 @@ from defenseclaw_engine.model.workspace import Workspace
 Handler = Callable[["Shell", Call], str | None]
 HANDLERS: dict[str, Handler] = {}
 
-# Variables, loops and nested shells multiply a line, so all work on it is paid for, in characters, from one allowance.
+# Variables, loops and nested shells multiply a line, so the total work on it is limited, counted in characters.
 _ALLOWANCE = 16 << 20
 STEP_COST = 40
 _TOUCH_COST = 800
@@ -49,9 +49,9 @@ class Shell(ABC):
             "XDG_CONFIG_HOME": f"{workspace.home}/.config",
             "DEFENSECLAW_HOME": f"{workspace.home}/.defenseclaw",
         }
-        # What this line has written, in case it goes on to run it.
+        # The content of each file that this line has written, in case it goes on to run the file.
         self.files: dict[str, str] = {}
-        # Reads of `.env` files that only went into variables. They count once such a variable is shown.
+        # Reads of `.env` files that only went into variables. They count as reads once such a variable is printed.
         self.loaded: list[Touch] = []
         self.allowance = _ALLOWANCE
         # On another machine or in a container, only these kinds of access matter.
@@ -99,7 +99,7 @@ class Shell(ABC):
         self.script.touches.append(Touch(access, self.path(word), call.source))
 
     def read(self, word: str, call: Call) -> str:
-        """Returns what stands for the file's content."""
+        """Records the read, and returns the file's content if the line wrote it, else a placeholder."""
         if not values.is_literal(word) and word[0] == values.UNKNOWN and "/" not in values.without_origins(word):
             return word
         self.touch("read", word, call)

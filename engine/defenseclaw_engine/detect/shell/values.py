@@ -38,7 +38,7 @@ def without_origins(value: str) -> str:
 
 
 def defused(text: str) -> str:
-    """So that a line cannot pass its own characters off as ours."""
+    """Replaces this module's placeholder characters in outside text, so that a line cannot forge them."""
     return text if text.isascii() else _ANY.sub("?", text)
 
 

@@ -18,7 +18,7 @@ def unescaped_in_quotes(text: str) -> str:
 
 
 def c_escapes(text: str) -> str:
-    """As in `$'\\x72m'`, `printf` and `echo -e`."""
+    """Decodes backslash escapes, as `$'\\x72m'`, `printf` and `echo -e` do."""
     if "\\" not in text:
         return text
     return re.sub(r"\\(?:x[0-9a-fA-F]{2}|0?[0-3][0-7]{2}|u[0-9a-fA-F]{4}|[nrt\\'\"])", _c_escape, text)

@@ -55,7 +55,7 @@ def encoding_hints() -> str:
 
 
 def unfolded(data: bytes) -> Iterator[bytes]:
-    """The stretches that hold non-ASCII characters, folded. ASCII costs almost nothing."""
+    """Each stretch that holds non-ASCII characters, with its Unicode disguises undone. ASCII blocks are skipped."""
     start = None
     for at in range(0, len(data) + _BLOCK, _BLOCK):
         if not data[at : at + _BLOCK].isascii():

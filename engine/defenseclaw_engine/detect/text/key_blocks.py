@@ -9,7 +9,7 @@ from defenseclaw_engine.detect.rules import SecretRule
 _TOKEN = re.compile(rb"\0|\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
 _BODY_LINE = 40
 _LONG_RUN = re.compile(rb"[A-Za-z0-9+/=\\]{%d}" % _BODY_LINE)
-# Headers, line numbers and string syntax may sit between a block's lines. More than this is prose.
+# Headers, line numbers and string syntax may sit between a block's lines. With more such words, the block has ended.
 _MAX_STRAY_WORDS = 16
 # The widths at which PEM, OpenSSH and MIME wrap a key.
 _KEY_WIDTHS = (64, 70, 76)
@@ -20,7 +20,7 @@ _NAME_PART = re.compile(
 
 
 def _is_name(word: bytes, *, is_first: bool) -> bool:
-    """A path or an identifier is mostly words. A line of a key's width right under its header needs to be all words."""
+    """Whether this is a path or identifier and not key material. The bar is higher for a key-wide first line."""
     share = sum(map(len, _NAME_PART.findall(word))) / len(word)
     return share >= (0.95 if is_first and len(word) in _KEY_WIDTHS else 0.8)
 
@@ -53,7 +53,7 @@ class Block:
             ):
                 yield Finding(self.rule, word.decode(), *token.span())
                 self._strays = 0
-                # A short line is the last, unless the text stops in the middle of it.
+                # A short line ends the key, unless the text stops in the middle of it.
                 self._in_body = is_long or token.end() == len(data)
             else:
                 self._strays += 1

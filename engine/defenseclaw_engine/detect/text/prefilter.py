@@ -11,7 +11,7 @@ import hyperscan
 
 from defenseclaw_engine.base.files import write_atomically
 
-# A pattern that Hyperscan cannot run exactly is widened; RE2 has the last word on every hit.
+# A pattern that Hyperscan cannot run exactly is widened; RE2 then confirms each hit.
 _FLAGS = hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_PREFILTER
 
 

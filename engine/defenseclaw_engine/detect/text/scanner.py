@@ -37,7 +37,7 @@ class TextScanner:
         self._prefilter = Prefilter([*(pattern for _, pattern in self._patterns), disguises.encoding_hints()], cache)
 
     def scan(self, data: bytes, *, injections: bool = True, look_behind: int = 0, carry: str = "") -> Scan:
-        """Only findings that end after the first `look_behind` bytes count; those were judged before."""
+        """The first `look_behind` bytes were judged before, so only findings that end after them count."""
         hits = self._prefilter.hits(data)
         disguised = injections and not data.isascii()
         if not (hits or carry or disguised):
@@ -74,13 +74,13 @@ class TextScanner:
             if isinstance(rule, InjectionRule)
             for finding in _injection(rule, pattern, text, 0)
         ]
-        # Positions do not survive unmasking, so what was reported before is found by looking again.
+        # Undoing a disguise loses positions, so the look-behind is scanned again to learn what was already reported.
         known = {old.rule.id for old in self.scan(data[:look_behind]).findings} if found and look_behind else ()
         return [finding for finding in found if finding.rule.id not in known]
 
 
 def _follow_blocks(opened: list[tuple[int, int, Block]], data: bytes, findings: list[Finding]) -> str:
-    """Each block runs from its header's end to its footer or the next header. Returns what the last one carries."""
+    """Adds each private key's lines, up to its footer or the next header. Returns the state of a key left open."""
     carry, footer = "", -1
     limits = [start for start, _, _ in opened[1:]] + [len(data)]
     for (_, start, block), limit in zip(opened, limits, strict=False):

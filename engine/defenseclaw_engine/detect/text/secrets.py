@@ -50,13 +50,13 @@ def find_secrets(rule: SecretRule, pattern: str, data: bytes) -> Iterator[Findin
 
 
 def context_of(data: bytes, start: int, end: int) -> bytes:
-    """What `unless` sees: the match, with what comes before it on its line."""
+    """The text that a rule's `unless` patterns are tried on: the match, with what comes before it on its line."""
     earliest = start - _CONTEXT_BYTES if start > _CONTEXT_BYTES else 0
     return data[data.rfind(b"\n", earliest, start) + 1 or earliest : end]
 
 
 def _whole_characters(data: bytes, start: int, end: int) -> tuple[int, int]:
-    """A rule that matches bytes must not cut a character in two."""
+    """Widens a span to whole UTF-8 characters, since a rule matches bytes."""
     while 0 < start < len(data) and data[start] & 0xC0 == 0x80:
         start -= 1
     while end < len(data) and data[end] & 0xC0 == 0x80:
@@ -65,7 +65,7 @@ def _whole_characters(data: bytes, start: int, end: int) -> tuple[int, int]:
 
 
 def _matching(patterns: Sequence[str], texts: set[bytes]) -> set[bytes]:
-    """One search of all the texts, each as a line, usually shows that none matches."""
+    """The texts that match a pattern. One search of them all, joined as lines, usually shows that there is none."""
     found: set[bytes] = set()
     for pattern in patterns:
         if re.search(r"\\[Az]|\(\?\w*-", pattern) or compiled(f"(?m){pattern}").search(b"\n".join(texts)):
@@ -91,13 +91,13 @@ def _least_entropy(length: int, distinct: int) -> float:
 
 
 def _entropy(counts: list[int]) -> float:
-    """Bits for each byte."""
+    """Shannon entropy, in bits for each byte."""
     length = sum(counts)
     return -sum(count / length * math.log2(count / length) for count in counts)
 
 
 def _is_words(value: bytes) -> bool:
-    """Words are not random, whatever their entropy."""
+    """Whether the value is made of ordinary words, and so is no secret whatever its entropy."""
     start = value[:256]
     words, needed = _WORD.findall(start), 0.7 * len(start.translate(None, _PUNCTUATION))
     if len(b"".join(words)) < needed or not _NAME.fullmatch(value):

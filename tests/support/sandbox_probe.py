@@ -1,4 +1,4 @@
-"""A script that tries the sandbox's walls, on files that the test makes."""
+"""A script that tries the sandbox, on files that the test makes."""
 
 PROBE = """\
 try() { if (eval "$1") >/dev/null 2>&1; then echo "yes $1"; else echo "no $1"; fi; }
@@ -25,7 +25,7 @@ def furnish(rig):
     (rig.workspace / "probe.sh").write_text(PROBE)
 
 
-def assert_walls_held(rig, printed):
+def assert_sandbox_held(rig, printed):
     assert [line.split()[0] for line in printed.splitlines()] == ["no"] * 10 + ["yes"] * 3, printed
     assert (rig.home / ".ssh/known_hosts").read_text() == "x\nhost\n"
     assert not (rig.home / ".bash_profile").exists()
