@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.containers import Horizontal
@@ -21,40 +21,23 @@ from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.rows import Rows
-from defenseclaw_tui.widgets.tones import SYMBOLS, Tone, abbreviate_home, counted, marked, plain
+from defenseclaw_tui.widgets.tones import ACTION_MARKS, SYMBOLS, abbreviate_home, counted, marked, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Concern, Snapshot
 
 
-class Range(NamedTuple):
-    name: str
-    buckets: int
-    seconds_each: int
-
-
-_RANGES = [Range("2 minutes", 24, 5), Range("hour", 30, 120), Range("24 hours", 24, 3600), Range("7 days", 28, 21600)]
-_SERIES: dict[str, tuple[str, Tone]] = {
-    "allow": ("·", "quiet"),
-    "alert": ("!", "warn"),
-    "redact": ("▪", "info"),
-    "confirm": ("?", "warn"),
-    "block": ("✗", "bad"),
-}
-# The page that has each remedy, and its action there.
+# The chart's time ranges: a name, the number of bars, and the seconds in each bar.
+_RANGES = [("2 minutes", 24, 5), ("hour", 30, 120), ("24 hours", 24, 3600), ("7 days", 28, 21600)]
+# For each remedy: its label, and the page and action that carry it out, if it is not done here.
 _REMEDIES = {
-    "adopt": ("detect", "adopt_client"),
-    "set up": ("detect", "set_up"),
-    "repin": ("bindings", "select"),
-    "promote": ("bindings", "promote"),
-    "complete enrollment": ("enrollment", "complete"),
-}
-_OFFERS = {
-    "repin": "Review",
-    "promote": "Activate",
-    "start gateway": "Start",
-    "complete enrollment": "Complete",
-    "read": "Details",
+    "adopt": ("Adopt", "detect", "adopt_client"),
+    "set up": ("Set up", "detect", "set_up"),
+    "repin": ("Review", "bindings", "select"),
+    "promote": ("Activate", "bindings", "promote"),
+    "complete enrollment": ("Complete", "enrollment", "complete"),
+    "start gateway": ("Start", "", ""),
+    "read": ("Details", "", ""),
 }
 
 
@@ -100,11 +83,11 @@ class OverviewPage(Page):
         self._reload_spend()
 
     def _cells(self, concern: "Concern") -> list[Content]:
-        offer = "Details" if self.state.read_only else _OFFERS.get(concern.remedy, concern.remedy.capitalize())
-        return [
-            plain(f"{SYMBOLS[concern.level]} {offer}", concern.level),
-            plain(abbreviate_home(concern.text), limit=400),
-        ]
+        label, level = _REMEDIES[self._remedy_for(concern)][0], concern.level
+        return [plain(f"{SYMBOLS[level]} {label}", level), plain(abbreviate_home(concern.text), limit=400)]
+
+    def _remedy_for(self, concern: "Concern") -> str:
+        return "read" if self.state.read_only else concern.remedy
 
     def events_changed(self) -> None:
         self._latest.catch_up()
@@ -120,7 +103,7 @@ class OverviewPage(Page):
             series = await asyncio.to_thread(queries.over_time, reader, buckets, each)
             rules = await asyncio.to_thread(queries.top_rules, reader, time.time() - buckets * each, 20)
             strips = []
-            for action, (symbol, tone) in _SERIES.items():
+            for action, (symbol, tone) in ACTION_MARKS.items():
                 values = [bucket.actions[action] for bucket in series]
                 strips.append(Series(f"{symbol} {action:<7}{sum(values):>7,}", tone, values))
             self._chart.show(strips, f"{name} ago".replace("hour ago", "an hour ago"), "now")
@@ -158,21 +141,19 @@ class OverviewPage(Page):
     @on(Rows.OptionSelected, ".concerns")
     def _chosen(self) -> None:
         concern = self._concerns.current
-        if concern and concern.remedy == "start gateway" and not self.state.read_only:
+        if concern and self._remedy_for(concern) == "start gateway":
             self.action_toggle_gateway()
         elif concern:
             self._remedy(concern)
 
     @flow
     async def _remedy(self, concern: "Concern") -> None:
-        if concern.remedy in _REMEDIES and not self.state.read_only:
-            page, action = _REMEDIES[concern.remedy]
+        _, page, action = _REMEDIES[self._remedy_for(concern)]
+        if page:
             getattr(await self.state.open_page(page), f"action_{action}")(*filter(None, [concern.target]))
         else:
-            advice = "This page updates by itself once that is put right."
-            await self.inform(
-                "What is wrong", [marked(concern.text, concern.level), plain(advice, "quiet")], copy=concern.text
-            )
+            advice = plain("This page updates by itself once that is put right.", "quiet")
+            await self.inform("What is wrong", [marked(concern.text, concern.level), advice], copy=concern.text)
 
     @flow
     async def action_toggle_gateway(self) -> None:

@@ -22,11 +22,10 @@ from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import Tone, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import ACTION_MARKS, Tone, marked, plain, stacked
 
 _SEVERITY_TONES: dict[str, Tone] = {"CRITICAL": "bad", "HIGH": "warn"}
 _FOCUS_OF = {"profiles": ".profiles", "rules": ".rules", "search": "#search", "catalog": ".agents", "trial": "#text"}
-_ACTION_TONES: dict[str, Tone] = {"allow": "good", "alert": "warn", "redact": "info", "confirm": "warn", "block": "bad"}
 
 
 def _rule_cells(rule: Rule) -> Cells:
@@ -168,7 +167,8 @@ class PolicyPage(Page):
         elif trial:
             verdict = await self.in_thread("Judging", partial(trial.verdict, surface, text))
             headline, *reasons = trial.explanation(verdict)
-            self._result.show([marked(headline, _ACTION_TONES[verdict.action]).stylize("bold"), *map(plain, reasons)])
+            tone = "good" if verdict.action == "allow" else ACTION_MARKS[verdict.action][1]
+            self._result.show([marked(headline, tone).stylize("bold"), *map(plain, reasons)])
 
     @on(Input.Submitted, "#search")
     def _leave_search(self) -> None:

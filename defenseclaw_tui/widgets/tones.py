@@ -39,6 +39,8 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "posture": ("→", "quiet"),
     "gateway": ("!", "warn"),
 }
+_OUTCOMES = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
+ACTION_MARKS = {action: _MARKS[outcome] for action, outcome in _OUTCOMES.items()}
 
 
 def mark_of(event: Event) -> tuple[str, Tone]:

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from typing import cast
 
 from defenseclaw_engine.agents.adapter import Adapter, Arrangement
-from defenseclaw_engine.agents.catalog import Reach, load_catalog
+from defenseclaw_engine.agents.catalog import HandsOffScope, load_catalog
 
-_HANDS_OFF_FLAGS: dict[str, Reach] = {
+_HANDS_OFF_FLAGS: dict[str, HandsOffScope] = {
     **dict.fromkeys(("--yolo", "--approval-mode=yolo", "--dangerously-skip-permissions"), "all"),
     **dict.fromkeys(("--approval-mode=auto_edit", "--approval-mode=auto-edit"), "edits"),
 }
@@ -21,8 +21,8 @@ def arrange(agent_id: str, argv: Sequence[str], env: Mapping[str, str], cwd: str
     flags, rest = _HANDS_OFF_FLAGS | agent.asking.hands_off_flags, list(argv[1:])
     while rest:
         taken = 2 if "=".join(rest[:2]) in flags and len(rest) > 1 else 1
-        if reach := flags.get("=".join(rest[:taken]).removesuffix("=true")):
-            arranged.hands_off = "all" if "all" in (reach, arranged.hands_off) else reach
+        if scope := flags.get("=".join(rest[:taken]).removesuffix("=true")):
+            arranged.hands_off = "all" if "all" in (scope, arranged.hands_off) else scope
         else:
             arranged.argv.append(rest[0])
         del rest[:taken]

@@ -11,10 +11,8 @@ from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 
 EvidenceLevel = Literal["cataloged", "tested", "certified"]
-
-
 # What a no-prompts mode lets through: file edits, or everything.
-Reach = Literal["edits", "all"]
+HandsOffScope = Literal["edits", "all"]
 
 
 class Asking(msgspec.Struct, forbid_unknown_fields=True):
@@ -25,8 +23,8 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     # The modes in which the agent itself decides what needs asking.
     deciding_modes: list[str] = []
     # Besides the usual ones.
-    hands_off_modes: dict[str, Reach] = {}
-    hands_off_flags: dict[str, Reach] = {}
+    hands_off_modes: dict[str, HandsOffScope] = {}
+    hands_off_flags: dict[str, HandsOffScope] = {}
     command_in_title: bool = False
     # For status: the kinds of tool that are checked first, and what is not.
     asks_before: list[str] = []

@@ -9,7 +9,7 @@ from functools import partial
 
 from defenseclaw_engine.acp import methods, usage
 from defenseclaw_engine.acp.frames import Frame, Pointer
-from defenseclaw_engine.agents.catalog import Reach
+from defenseclaw_engine.agents.catalog import HandsOffScope
 from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
 from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_guard.session import gate, replies
@@ -20,7 +20,7 @@ from defenseclaw_guard.session.lanes import Task, Wait
 from defenseclaw_guard.session.outbox import TO_AGENT
 
 # In lower case, without punctuation.
-_HANDS_OFF: dict[str, Reach] = {
+_HANDS_OFF: dict[str, HandsOffScope] = {
     **dict.fromkeys(("yolo", "autoapprove", "bypasspermissions", "bypass", "fullaccess", "allowall"), "all"),
     **dict.fromkeys(("autoedit", "acceptedits"), "edits"),
 }
@@ -40,14 +40,14 @@ class _Control:
     real: object = None
     shown: object = None
     # What the guard approves in the agent's place, once the agent has agreed to ask.
-    reach: Reach | None = None
+    reach: HandsOffScope | None = None
     last_asking: object = None
     # The no-prompts value that the agent is being asked to leave.
     left: object = None
     # Counts changes, so that a late answer to an earlier one decides nothing.
     changes: int = 0
 
-    def change(self, real: object, shown: object, reach: Reach | None = None) -> int:
+    def change(self, real: object, shown: object, reach: HandsOffScope | None = None) -> int:
         self.real, self.shown, self.reach, self.changes = real, shown, reach, self.changes + 1
         return self.changes
 
@@ -70,7 +70,7 @@ def current(session: Session) -> str:
     return as_text(session.states.of(_Modes).mode.real)
 
 
-def reaches(session: Session) -> set[Reach | None]:
+def reaches(session: Session) -> set[HandsOffScope | None]:
     modes, conversation = session.states.of(_Modes), session.conversation
     # A no-prompts flag on the command line holds until the session has a mode of its own.
     by_flag = conversation.agent.hands_off if modes.mode.real is None else None
@@ -78,7 +78,7 @@ def reaches(session: Session) -> set[Reach | None]:
     return found if conversation.settings.hands_off == "emulate" else set()
 
 
-def _reach(session: Session, control: _Control, value: object) -> Reach | None:
+def _reach(session: Session, control: _Control, value: object) -> HandsOffScope | None:
     """What this value of a mode, or of a switch such as `allow_all`, would let through unasked."""
     is_switched_on = value is True or as_text(value) in _OFF
     name = control.name if is_switched_on else as_text(value) if control.name == _MODE else ""
@@ -184,7 +184,9 @@ def _follow(context: FrameContext, control: _Control, at: Pointer, value: object
         context.frame = context.frame.with_value(at, control.shown)
 
 
-def _switch_back(session: Session, control: _Control, value: object, shown: object, reach: Reach | None) -> None:
+def _switch_back(
+    session: Session, control: _Control, value: object, shown: object, reach: HandsOffScope | None
+) -> None:
     conversation, modes = session.conversation, session.states.of(_Modes)
     if (real := _asking_value(session, control, value)) is None:
         control.change(value, value)
@@ -201,7 +203,7 @@ def _switch_back(session: Session, control: _Control, value: object, shown: obje
     conversation.send_own_request(TO_AGENT, request, partial(_switched, session, control, number, reach))
 
 
-def _switched(session: Session, control: _Control, number: int, reach: Reach | None, response: Frame) -> None:
+def _switched(session: Session, control: _Control, number: int, reach: HandsOffScope | None, response: Frame) -> None:
     if "error" in response.message:
         session.tell("could not keep the agent asking", "What it does by itself is only reported.")
     elif control.changes == number and control.shown != control.real:
