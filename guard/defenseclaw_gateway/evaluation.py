@@ -46,14 +46,14 @@ class BindingEvaluator:
             if self.meter and (metering := metering_in(question)):
                 later = partial(self._record_later, question.origin)
                 ruling = self.meter.charge(verdict.action, metering, question.origin.session_id, later)
-            return self._judge.rule(ruling) if ruling else verdict
+            return self._judge.verdict_for(ruling) if ruling else verdict
         except Exception as error:
             # The exception's text could quote the frame, so only its type and place are logged.
             log.error("%s while judging:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             return self._failed("The gateway hit an internal error while checking this; see its log.")
 
     def record(self, question: Question, verdict: Verdict, started_ns: int) -> Verdict:
-        """Returns the verdict to send, which is a block if the store is down. Anything but an allow is stored by then."""
+        """Returns the verdict to send, which is a block if the store is down. Anything but an allow is stored first."""
         if verdict.unresolved or type(question) is FindSecrets:
             return verdict
         self._add_event(question, verdict, started_ns)
@@ -64,11 +64,13 @@ class BindingEvaluator:
 
     def _record_later(self, origin: Origin, ruling: Ruling) -> None:
         question = Record(0, replace(origin, frame_count=0), ruling)
-        self._loop.call_soon_threadsafe(lambda: self._add_event(question, self._judge.rule(ruling), time.time_ns()))
+        self._loop.call_soon_threadsafe(
+            lambda: self._add_event(question, self._judge.verdict_for(ruling), time.time_ns())
+        )
 
     def _failed(self, reason: str) -> Verdict:
         is_closed = self._resolved.fail_mode == "closed"
-        return self._judge.rule(Ruling("block", reason, severity="HIGH", holds_in_observe_mode=is_closed))
+        return self._judge.verdict_for(Ruling("block", reason, severity="HIGH", applies_in_observe_mode=is_closed))
 
     def _add_event(self, question: Question, verdict: Verdict, started_ns: int) -> None:
         activity = question.subject.activity if type(question) is Evaluate else None
@@ -104,7 +106,7 @@ def decide(judge: Judge, question: Question) -> Verdict:
     if type(question) is Evaluate:
         return judge.judge(question.subject)
     if type(question) is Record:
-        return judge.rule(question.ruling)
+        return judge.verdict_for(question.ruling)
     return judge.find_secrets(question.text) if type(question) is FindSecrets else Verdict()
 
 

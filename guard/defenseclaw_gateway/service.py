@@ -36,9 +36,9 @@ from defenseclaw_gateway.background import BackgroundTasks
 from defenseclaw_gateway.connection import GuardConnection
 from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.credentials import Inventory, SharedToken
+from defenseclaw_gateway.http_routes import build_app
 from defenseclaw_gateway.listener import listen
 from defenseclaw_gateway.recorder import Recorder
-from defenseclaw_gateway.routes import build_app
 from defenseclaw_gateway.state_file import StateFile
 
 log = logging.getLogger(__name__)

@@ -24,7 +24,7 @@ class LocalHost:
     def __init__(self, folder: str, agent_state: list[str], guard_files: list[str], *, joins_arguments: bool) -> None:
         self._folder, self._agent_state, self._guard_files = folder, agent_state, guard_files
         self.joins_arguments = joins_arguments
-        self.contain_terminal: Callable[[Json], Json] = dict
+        self.terminal_request: Callable[[Json], Json] = dict
         self._awake, self._last_read = 0.0, time.monotonic()
 
     def workspace(self, folders: list[str]) -> Workspace:
@@ -57,6 +57,3 @@ class LocalHost:
         now = time.monotonic()
         self._awake, self._last_read = self._awake + min(now - self._last_read, _MAX_GAP_SECONDS), now
         return self._awake
-
-    def terminal_request(self, params: Json) -> Json:
-        return self.contain_terminal(params)

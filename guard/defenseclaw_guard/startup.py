@@ -6,7 +6,7 @@ import secrets
 from contextlib import suppress
 from functools import partial
 
-from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.agents.adapter import arrange
 from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -27,7 +27,7 @@ from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.sandbox import Sandbox
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.judging import label
-from defenseclaw_guard.session.markers import Markers
+from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
 
 
@@ -62,7 +62,7 @@ def _start_agent(conversation: Conversation, host: LocalHost, launch: Launch, lo
     folder = conversation.no_session.workspace.cwd
     conversation.agent = arranged = arrange(launch.agent, launch.agent_argv, os.environ, folder)
     if sandbox := Sandbox.under(conversation.settings, launch.data_dir, lock):
-        host.contain_terminal = sandbox.around_terminal
+        host.terminal_request = sandbox.around_terminal
     return AgentProcess(sandbox.around_agent(arranged.argv) if sandbox else arranged.argv, arranged.env)
 
 

@@ -14,7 +14,7 @@ class LongLineRule(Rule):
     programs: int
 
 class Detector:
-    rule_types = (LongLineRule,)
+    rule_types, needs_activity = (LongLineRule,), True
 
     def __init__(self, rules, cache):
         self.rules = rules
@@ -42,5 +42,5 @@ def test_a_new_detector_takes_its_family_from_a_pack(rig):
 
 def test_a_new_adapter_is_found_by_its_agents_id(rig):
     adapter = "def arrange(arranged, cwd): arranged.argv.append('--ask')"
-    launch = "from defenseclaw_engine.agents.arrange import arrange; print(arrange('devin', ['devin'], {}, '/').argv)"
+    launch = "from defenseclaw_engine.agents.adapter import arrange; print(arrange('devin', ['devin'], {}, '/').argv)"
     assert run_with(rig, "agents.adapters", "devin.py", adapter, launch) == "['devin', '--ask']\n"

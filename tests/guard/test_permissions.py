@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.agents.adapter import arrange
 from defenseclaw_engine.channel.messages import GuardSettings
 from tests.support import frames as f
 from tests.support.samples import token

@@ -2,7 +2,7 @@
 
 import pytest
 
-from defenseclaw_guard.session.markers import Markers
+from defenseclaw_guard.session.redaction import Markers
 from tests.support.model import delegate, read, run, write
 from tests.support.samples import expand, token
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from defenseclaw_engine.agents.arrange import arrange
+from defenseclaw_engine.agents.adapter import arrange
 from defenseclaw_engine.channel import messages
 from defenseclaw_engine.channel.messages import GuardSettings
 from defenseclaw_engine.config.models import Profile
@@ -11,8 +11,8 @@ from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.evaluation import decide
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.session.conversation import Conversation
-from defenseclaw_guard.session.markers import Markers
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
+from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
 from tests.support import frames
 

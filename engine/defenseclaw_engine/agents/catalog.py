@@ -35,11 +35,11 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
 
 class Agent(msgspec.Struct, forbid_unknown_fields=True):
     name: str
-    kind: Literal["native", "bridge"]
     # Each is a program and the arguments that put it in ACP mode. Setup uses the first that is installed.
     launches: list[list[str]]
-    source: str
-    reviewed: str
+    kind: Literal["native", "bridge"] = "native"
+    source: str = "https://github.com/agentclientprotocol/registry"
+    reviewed: str = "2027-01-02"
     registry_id: str | None = None
     npm: list[str] = []
     pypi: list[str] = []
@@ -91,7 +91,7 @@ def report() -> dict[str, Any]:
     evidence = msgspec.json.decode(Path(__file__).with_name("evidence.json").read_bytes(), type=EvidenceFile)
     agents = []
     for name, agent in load_catalog().agents.items():
-        known = evidence.agents[name]
+        known = evidence.agents.get(name, Evidence())
         found = {"evidence": known.level, "evidence_version": known.version, "evidence_shown": known.shown}
         agents.append({"id": name, **msgspec.to_builtins(agent), **found})
     clients = [{"id": editor.id, "name": editor.name} for editor in EDITORS.values()]

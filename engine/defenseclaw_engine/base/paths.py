@@ -5,7 +5,7 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from urllib.parse import unquote, urlsplit
 
 # Before a path: its last part is not followed.
@@ -57,18 +57,32 @@ def real_paths(spelling: str) -> list[str]:
     if "\0" in path:
         # No file can have this name, though a C program would stop reading it at the zero byte.
         return real_paths(spelling.partition("\0")[0])
-    real_folder = functools.cache(os.path.realpath) if HAS_GLOB(path) else os.path.realpath
-
-    def resolve(match: str) -> str:
-        folder, name = os.path.split(match)
-        real = normal(os.path.join(real_folder(folder), name))
-        return os.path.realpath(real) if path == spelling and os.path.islink(real) else real
-
+    is_followed = path == spelling
     try:
-        matches = list(itertools.islice(glob.iglob(path), MAX_GLOB_MATCHES + 1)) if HAS_GLOB(path) else []
-        return [resolve(match) for match in (path, *matches)]
+        if not HAS_GLOB(path):
+            return [_resolved(path, _real_folder, is_followed)]
+        matches, real_folder = itertools.islice(glob.iglob(path), MAX_GLOB_MATCHES + 1), functools.cache(_real_folder)
+        return [_resolved(match, real_folder, is_followed) for match in (path, *matches)]
     except (ValueError, OSError, RecursionError):
         return [normal(path)]
+
+
+def _resolved(path: str, real_folder: Callable[[str], str], is_followed: bool) -> str:
+    folder, slash, name = path.rpartition("/")
+    real = normal(f"{real_folder(folder + slash)}/{name}")
+    return os.path.realpath(real) if is_followed and os.path.islink(real) else real
+
+
+def _real_folder(folder: str) -> str:
+    """Linux resolves a folder that exists several times as fast as `realpath` does."""
+    try:
+        descriptor = os.open(folder, os.O_PATH)
+        try:
+            return os.readlink(f"/proc/self/fd/{descriptor}")
+        finally:
+            os.close(descriptor)
+    except (AttributeError, OSError):
+        return os.path.realpath(folder)
 
 
 def has_more_matches(paths: Sized) -> bool:

@@ -9,10 +9,10 @@ from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset
 from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Decision
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
-from defenseclaw_engine.budget.composite import GovernorRefusal, denial, hold_for, reserve_if_allowed
 from defenseclaw_engine.budget.database import LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts
 from defenseclaw_engine.budget.prices import MAX_COUNT, Usage, dollars, price, to_usertokens
+from defenseclaw_engine.budget.reservation import GovernorRefusal, denial, hold_for, reserve_if_allowed
 from defenseclaw_engine.config.models import Budget
 from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.model.metering import Metering
@@ -21,14 +21,14 @@ from defenseclaw_engine.model.vocabulary import Action
 
 OnRuling = Callable[[Ruling], object]
 # Every other action forwards the prompt, if only with a secret redacted.
-_HELD_BACK: dict[Action, Decision] = {"confirm": "escalate", "block": "deny"}
+_ACS_DECISION: dict[Action, Decision] = {"confirm": "escalate", "block": "deny"}
 
 
 class Meter:
     def __init__(self, bookkeeper: Bookkeeper, budget: Budget, resolved: Resolved, principal: str) -> None:
         self._bookkeeper, self._budget, self._limits = bookkeeper, budget, limits_of(budget)
         self._resolved, self._principal = resolved, principal
-        self._pair = str(resolved.binding)
+        self._binding = str(resolved.binding)
         self.is_enforcing = resolved.mode == "action"
         # Observed turns that are already on the record as over budget.
         self._flagged: set[str] = set()
@@ -40,7 +40,7 @@ class Meter:
         """
         post = self._enforce if self.is_enforcing else partial(self._observe, later)
         outcome = reserve_if_allowed(
-            _HELD_BACK.get(action, "allow"), lambda: post(metering, self._posting(metering, session_id))
+            _ACS_DECISION.get(action, "allow"), lambda: post(metering, self._posting(metering, session_id))
         )
         if metering.is_stopped:
             return None
@@ -68,10 +68,10 @@ class Meter:
                 self._flagged.discard(metering.turn)
             if outcome.exception() or metering.turn in self._flagged:
                 return
-            if passed := outcome.result():
+            if exceeded := outcome.result():
                 self._flagged.add(metering.turn)
-                later(self._block(denial(GovernorRefusal(passed))))
-            elif note := _cost_note(posting, passed):
+                later(self._block(denial(GovernorRefusal(exceeded))))
+            elif note := _cost_note(posting, exceeded):
                 later(note)
 
         if metering.step == "reserve" and (problem := self._bookkeeper.problem):
@@ -97,12 +97,14 @@ class Meter:
 
     def _reservation(self, metering: Metering, session_id: str) -> Posting:
         resolved, per = self._resolved, self._budget.per
-        period = day_of(time.time()) if per == "day" else f"{self._principal} {self._pair} {session_id}"
+        period = day_of(time.time()) if per == "day" else f"{self._principal} {self._binding} {session_id}"
         account = Account(resolved.mode, resolved.profile_name, per, period)
         wanted = hold_for(AcsAction("prompt", metering.model, _usage(metering).input_tokens))
         # An observed turn goes ahead whatever the answer, so it is metered all the same.
         force = not self.is_enforcing
-        return Posting("reserve", self._hold_id(metering.turn), wanted, self._limits, account.name, self._pair, force)
+        return Posting(
+            "reserve", self._hold_id(metering.turn), wanted, self._limits, account.name, self._binding, force
+        )
 
     def _block(self, denied: AcsVerdict) -> Ruling:
         if denied.message is not None:
@@ -121,11 +123,11 @@ class Meter:
         return Ruling("block", reason, severity="MEDIUM")
 
 
-def _cost_note(posting: Posting, passed: str | None) -> Ruling | None:
+def _cost_note(posting: Posting, exceeded: str | None) -> Ruling | None:
     """Raises if the ledger answered with a limit that was passed."""
-    if passed:
-        raise GovernorRefusal(passed)
-    if posting.step != "settle" or passed is None:
+    if exceeded:
+        raise GovernorRefusal(exceeded)
+    if posting.step != "settle" or exceeded is None:
         return None
     cost = dollars(posting.amounts.cost) + " (estimated)" * posting.estimated
     return Ruling("allow", f"The turn cost {cost}, for {posting.amounts.tokens:,} tokens.")

@@ -27,20 +27,11 @@ class Question(msgspec.Struct, array_like=True, gc=False):
     id: int
     origin: Origin
 
-    @property
-    def size(self) -> int:
-        """How much text there is to scan."""
-        return 0
-
 
 class Evaluate(Question, tag=0):
     subject: Subject
     # A prompt that passes takes this hold on the budget.
     reservation: Metering | None = None
-
-    @property
-    def size(self) -> int:
-        return sum(len(text) for _, text in self.subject.texts)
 
 
 class Record(Question, tag=1):
@@ -51,10 +42,6 @@ class FindSecrets(Question, tag=2):
     """In a text that is not being forwarded, so nothing is recorded."""
 
     text: bytes
-
-    @property
-    def size(self) -> int:
-        return len(self.text)
 
 
 class Charge(Question, tag=3):

@@ -49,6 +49,7 @@ def _detectors_for(rules: Sequence[Rule], cache: Path | None) -> list[Detector]:
 class RuleBook:
     def __init__(self, rules: Sequence[Rule], running: list[Detector], cache: Path | None) -> None:
         self.rules, self._detectors, self._cache = {rule.id: rule for rule in rules}, running, cache
+        self._text_detectors = [detector for detector in running if not detector.needs_activity]
 
     @classmethod
     def built_in(cls, cache: Path | None) -> "RuleBook":
@@ -72,7 +73,10 @@ class RuleBook:
         return RuleBook([*self.rules.values(), *rules], self._detectors + added, self._cache)
 
     def inspect(self, inspection: Inspection) -> list[Hits]:
-        return [hits for detector in self._detectors for hits in detector.inspect(inspection)]
+        found: list[Hits] = []
+        for detector in self._detectors if inspection.subject.activity else self._text_detectors:
+            found += detector.inspect(inspection)
+        return found
 
     def secrets_in(self, data: bytes) -> list[Finding]:
         found = self.inspect(Inspection(Subject("protocol", [("verbatim", data)])))

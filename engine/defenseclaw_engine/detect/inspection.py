@@ -1,9 +1,10 @@
 """What detectors look at, and what they must offer."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
+
+import msgspec
 
 from defenseclaw_engine.base.text import from_utf8
 from defenseclaw_engine.detect.finding import Finding
@@ -14,14 +15,13 @@ from defenseclaw_engine.detect.zones import Zones
 from defenseclaw_engine.model.subject import Activity, Subject
 
 
-@dataclass(slots=True)
-class Inspection:
+class Inspection(msgspec.Struct, gc=False):
     """A subject with its commands analysed, once for all detectors."""
 
     subject: Subject
     zones: Zones | None = None
-    scripts: list[Script] = field(default_factory=list)
-    touches: list[Touch] = field(default_factory=list)
+    scripts: list[Script] = []
+    touches: list[Touch] = []
     # Set by a detector whose match runs on past the end of the first text.
     carry: str = ""
 
@@ -48,6 +48,8 @@ class Hits(NamedTuple):
 class Detector(Protocol):
     # The families of rule that it takes from a pack.
     rule_types: ClassVar[tuple[type[Rule], ...]]
+    # It looks only at commands and paths, and so is passed over for plain text.
+    needs_activity: ClassVar[bool]
 
     def __init__(self, rules: Sequence[Any], cache: Path | None) -> None: ...
 

@@ -1,19 +1,19 @@
 """What an agent means to do: the commands, files and addresses in one request."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import msgspec
 
 WRITING_KINDS = ("edit", "delete", "move")
 
 
-@dataclass(slots=True)
-class Intent:
+class Intent(msgspec.Struct):
     kind: str = ""
-    commands: list[str] = field(default_factory=list)
-    reads: list[str] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
+    commands: list[str] = []
+    reads: list[str] = []
+    writes: list[str] = []
     cwd: str = ""
-    urls: list[str] = field(default_factory=list)
+    urls: list[str] = []
     # A patch that also deletes or moves some.
     removes_files: bool = False
     # A title may be the command or may only describe it.

@@ -10,7 +10,7 @@ from defenseclaw_engine.model.vocabulary import Action, Severity
 class Span(msgspec.Struct, array_like=True, gc=False):
     """A secret's bytes in one of the subject's texts."""
 
-    text: int
+    text_index: int
     start: int
     end: int
 
@@ -51,4 +51,4 @@ class Ruling(msgspec.Struct, array_like=True, gc=False):
     rule_id: str = ""
     severity: Severity = "INFO"
     kind: Literal["evaluation", "refusal"] = "evaluation"
-    holds_in_observe_mode: bool = False
+    applies_in_observe_mode: bool = False

@@ -13,7 +13,7 @@ from defenseclaw_engine.config.models import METHOD_OF_TOOL_KIND, Profile
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits, Inspection
-from defenseclaw_engine.detect.shell.grants import grant_of
+from defenseclaw_engine.detect.shell.grant_scope import grant_of
 from defenseclaw_engine.detect.shell.script import Call, Script
 from defenseclaw_engine.detect.shell.values import shown
 from defenseclaw_engine.detect.zones import Zones
@@ -76,8 +76,8 @@ class Judge:
         found = [self._weighed(subject, hits) for hits in self.rules.inspect(Inspection(subject))]
         return Verdict(spans=_spans(list(map(self._without_exceptions, found)), 0))
 
-    def rule(self, ruling: Ruling) -> Verdict:
-        action = ruling.action if self._enforcing or ruling.holds_in_observe_mode else "allow"
+    def verdict_for(self, ruling: Ruling) -> Verdict:
+        action = ruling.action if self._enforcing or ruling.applies_in_observe_mode else "allow"
         verdict = Verdict(action, ruling.action, reason=ruling.reason, severity=ruling.severity)
         verdict.rule_ids, verdict.finding_count = ([ruling.rule_id], 1) if ruling.rule_id else ([], 0)
         return verdict

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.channel.handshake import UnknownCredential
-from defenseclaw_engine.channel.messages import Answer, Declaration, GuardSettings, Question, Reply, Stop
+from defenseclaw_engine.channel.messages import (
+    Answer,
+    Declaration,
+    Evaluate,
+    FindSecrets,
+    GuardSettings,
+    Question,
+    Reply,
+    Stop,
+)
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.io.channel import Channel
 
@@ -141,7 +150,7 @@ class GatewayLink:
         if self._channel and not self._unanswered:
             return
         self._patience -= _CHECK_SECONDS
-        size = sum(question.size for question in self._unanswered.values())
+        size = sum(map(_text_size, self._unanswered.values()))
         if self._patience + (size / _SLOWEST_BYTES_PER_SECOND if self._channel else 0) > 0:
             self._watch()
             return
@@ -149,3 +158,9 @@ class GatewayLink:
         if self._channel:
             self._channel.close()
         self._answer_offline()
+
+
+def _text_size(question: Question) -> int:
+    if type(question) is Evaluate:
+        return sum(len(text) for _, text in question.subject.texts)
+    return len(question.text) if type(question) is FindSecrets else 0

@@ -1,7 +1,8 @@
 """A frame on its way through the guard."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+import msgspec
 
 from defenseclaw_engine.acp.frames import Frame
 from defenseclaw_engine.acp.texts import Layout
@@ -11,8 +12,7 @@ from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import OPPOSITE
 
 
-@dataclass(slots=True)
-class FrameContext:
+class FrameContext(msgspec.Struct):
     """A response carries its request's method and surface. To edit the frame, put a changed copy in its place."""
 
     conversation: Conversation

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
+import msgspec
+
 from defenseclaw_engine.acp.frames import Frame, RequestId
 from defenseclaw_engine.agents.adapter import Arrangement
 from defenseclaw_engine.base.json_values import Json, as_text
@@ -15,8 +17,8 @@ from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane, Task
-from defenseclaw_guard.session.markers import Markers
 from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR, Outbox
+from defenseclaw_guard.session.redaction import Markers
 
 MAX_SESSIONS = 4096
 State = TypeVar("State")
@@ -27,6 +29,8 @@ class Host(Protocol):
 
     # The editor joins a terminal's arguments into one shell line, without quoting them.
     joins_arguments: bool
+    # Makes a `terminal/create` request run in the agent's sandbox, if it has one.
+    terminal_request: Callable[[Json], Json]
 
     def workspace(self, folders: list[str]) -> Workspace:
         """With no folders, that of the folder where the guard was started."""
@@ -42,9 +46,6 @@ class Host(Protocol):
 
     def awake_seconds(self) -> float:
         """A clock that stands still while the machine sleeps."""
-
-    def terminal_request(self, params: Json) -> Json:
-        """A `terminal/create` request that runs in the agent's sandbox, if it has one."""
 
 
 class States(dict[type, Any]):
@@ -84,8 +85,7 @@ class _Notices(set[str]):
     pass
 
 
-@dataclass(slots=True, eq=False)
-class OpenRequest:
+class OpenRequest(msgspec.Struct, eq=False):
     """A request that has no answer yet."""
 
     method: str

@@ -5,7 +5,7 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
-from defenseclaw_guard.session.features import dialogs, streams, trust
+from defenseclaw_guard.session.features import dialogs, streams, taint_and_approvals
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -17,7 +17,7 @@ def relay(context: FrameContext, intent: Intent | None = None, on_response: Hand
 
 
 def check(context: FrameContext, intent: Intent | None = None) -> Task[bool]:
-    verdict, _ = yield from judging.judge(context, intent)
+    verdict, _ = yield from judging.judge_and_redact(context, intent)
     return verdict.raw_action == verdict.action == "allow" or (yield from may_pass(context, verdict, intent))
 
 
@@ -35,24 +35,24 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
         if not (yield from record_answer(context, verdict, chosen, frame_count=1 if chosen else 0)):
             block(context, verdict, explain=False)
             return False
-    trust.note_passed(context.session, verdict, context.surface)
+    taint_and_approvals.note_passed(context.session, verdict, context.surface)
     return True
 
 
 def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:
     approved = chosen in ("allow_once", "allow_always")
     if chosen == "allow_always":
-        trust.approve_for_session(context.session, verdict)
+        taint_and_approvals.approve_for_session(context.session, verdict)
     reason = f"{'Approved' if approved else 'Not approved'} by the user. {verdict.reason}"
     ruling = Ruling("alert" if approved else "block", reason, "".join(verdict.rule_ids[:1]), verdict.severity)
     yield from judging.record(context, ruling, frame_count=frame_count)
     return approved
 
 
-def refuse(context: FrameContext, ruling: Ruling) -> Task[None]:
+def apply_ruling(context: FrameContext, ruling: Ruling) -> Task[None]:
     """Block for a reason of the guard's own. Observe mode only records it, unless the ruling holds in both modes."""
     verdict = yield from judging.record(context, ruling, frame_count=1)
-    if verdict.action == "block" or ruling.holds_in_observe_mode:
+    if verdict.action == "block" or ruling.applies_in_observe_mode:
         verdict.reason = ruling.reason
         yield from streams.release(context.session)
         block(context, verdict)

@@ -1,7 +1,5 @@
 """Puts questions to the gateway, and applies the redactions in its verdicts."""
 
-from typing import NamedTuple
-
 from defenseclaw_engine.acp import texts
 from defenseclaw_engine.base.json_values import as_object
 from defenseclaw_engine.base.text import to_utf8
@@ -12,18 +10,12 @@ from defenseclaw_engine.model.subject import Subject, activity_of
 from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import Role
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features.trust import approved_findings, is_tainted
+from defenseclaw_guard.session.features.taint_and_approvals import approved_findings, is_tainted
 from defenseclaw_guard.session.lanes import Task
-from defenseclaw_guard.session.markers import Markers, spans_by_string
+from defenseclaw_guard.session.redaction import Markers, spans_by_string
 
 _MAX_LABEL = 200
 Replacements = dict[tuple[Role, str], str]
-
-
-class Judged(NamedTuple):
-    verdict: Verdict
-    # The value behind each marker that was put into the frame.
-    hidden: dict[str, str]
 
 
 def label(text: str) -> str:
@@ -41,15 +33,15 @@ def join(strings: list[str]) -> bytes:
     return to_utf8(texts.SEPARATOR.join(strings))
 
 
-def judge(
+def judge_and_redact(
     context: FrameContext,
     intent: Intent | None = None,
     *,
     unmediated: bool = False,
     preceded_by: bytes = b"",
     reservation: Metering | None = None,
-) -> Task[Judged]:
-    """Ask about the frame's text and `intent`. Secrets are redacted in the frame, which is not yet forwarded."""
+) -> Task[tuple[Verdict, dict[str, str]]]:
+    """Ask about the frame's text and `intent`, and redact the frame. Also returns the value behind each new marker."""
     found = texts.collect(context.frame.message, context.layout)
     if preceded_by:
         # The file's text must come straight after what precedes it in the file.
@@ -63,10 +55,10 @@ def judge(
         subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
     verdict = yield from evaluate(context, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:
-        return Judged(verdict, {})
+        return verdict, {}
     replacements, hidden = redactions(context.conversation.markers, found, verdict.spans, offset=len(preceded_by))
     context.frame = texts.replaced(context.frame, context.layout, replacements)
-    return Judged(verdict, hidden)
+    return verdict, hidden
 
 
 def evaluate(context: FrameContext, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
@@ -102,7 +94,7 @@ def redactions(
     replacements: Replacements = {}
     hidden: dict[str, str] = {}
     for index, (role, strings) in enumerate(found.items(), first_text):
-        own = [span for span in spans if span.text == index]
+        own = [span for span in spans if span.text_index == index]
         for string, inside, start in spans_by_string(strings, own, offset if index == 0 else 0):
             replacements[role, string], values = markers.redact(to_utf8(string), inside, start)
             hidden |= values

@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+import msgspec
 
 from defenseclaw_engine.channel.messages import Question
 
@@ -25,7 +27,7 @@ class Wait:
 Task = Generator[Question | Wait, Any, Result]
 
 
-class Job(NamedTuple):
+class Job(msgspec.Struct):
     task: Task[None]
     reply: Any = None
     size: int = 0

@@ -12,7 +12,7 @@ from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate, judging, replies, routing
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest
-from defenseclaw_guard.session.features import metering, protocol, streams, turns, write_back
+from defenseclaw_guard.session.features import metering, protocol, secret_files, streams, turns
 from defenseclaw_guard.session.lanes import Job, Task
 from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR
 
@@ -37,7 +37,7 @@ class Relay:
         for line in self._splitters[direction].finish():
             self._admit(direction, line)
         if direction == TO_EDITOR:
-            write_back.repair(self.conversation.no_session)
+            secret_files.repair(self.conversation.no_session)
             self._lanes[direction].add(Job(streams.release_everything(self.conversation)))
         self._lanes[direction].run()
 
@@ -125,7 +125,7 @@ class Relay:
 
     def _handle(self, context: FrameContext, handler: Handler) -> Task[None]:
         try:
-            if context.direction == TO_EDITOR and handler is not streams.relay:
+            if context.direction == TO_EDITOR and handler is not streams.relay and streams.holds_text(context.session):
                 yield from streams.release_before(context)
             yield from handler(context)
         except Exception as error:

@@ -7,7 +7,7 @@ from defenseclaw_engine.base.json_values import as_object
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate
 from defenseclaw_guard.session.context import FrameContext, Handler
-from defenseclaw_guard.session.features import callbacks, modes, permissions, protocol, streams, tool_calls, turns
+from defenseclaw_guard.session.features import editor_requests, modes, permissions, protocol, streams, tool_calls, turns
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 
 
@@ -30,10 +30,10 @@ _ROUTES: dict[Direction, dict[str, Route]] = {
     },
     TO_EDITOR: {
         methods.CANCEL_REQUEST: Route(turns.cancel_request),
-        methods.MCP_MESSAGE: Route(callbacks.call_mcp_tool),
-        methods.READ_FILE: Route(callbacks.read_file),
-        methods.WRITE_FILE: Route(callbacks.write_file),
-        methods.CREATE_TERMINAL: Route(callbacks.create_terminal),
+        methods.MCP_MESSAGE: Route(editor_requests.call_mcp_tool),
+        methods.READ_FILE: Route(editor_requests.read_file),
+        methods.WRITE_FILE: Route(editor_requests.write_file),
+        methods.CREATE_TERMINAL: Route(editor_requests.create_terminal),
         methods.PERMISSION: Route(permissions.relay_request, texts.TOOL_CALL),
     },
 }

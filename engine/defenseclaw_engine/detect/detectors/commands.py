@@ -9,7 +9,7 @@ from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits, Inspection
 from defenseclaw_engine.detect.rules import CommandRule, compiled
-from defenseclaw_engine.detect.shell.rehearsals import is_rehearsal, is_taken_back
+from defenseclaw_engine.detect.shell.dry_runs import is_dry_run, is_taken_back
 from defenseclaw_engine.detect.shell.script import Call, too_complex
 
 # Inside one argument, so that a quoted sentence can never pass for separate words and flags.
@@ -17,7 +17,7 @@ _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
 
 
 class Detector:
-    rule_types = (CommandRule,)
+    rule_types, needs_activity = (CommandRule,), True
 
     def __init__(self, rules: Sequence[CommandRule], _cache: Path | None) -> None:
         self._by_program: dict[str, list[CommandRule]] = defaultdict(list)
@@ -31,7 +31,7 @@ class Detector:
     def inspect(self, inspection: Inspection) -> Iterator[Hits]:
         calls = [call for script in inspection.scripts for call in script.calls]
         for touch in inspection.touches:
-            if has_more_matches(inspection.real_paths(touch)):
+            if inspection.subject.activity and has_more_matches(inspection.subject.activity.real_paths[touch.spelling]):
                 calls.append(too_complex(touch.source or touch.path))
         for call in calls:
             yield from (Hits([finding]) for finding in self._findings(call, tainted=inspection.subject.is_tainted))
@@ -40,7 +40,7 @@ class Detector:
         rules = self._by_program.get(call.program, []) + [
             r for fact in sorted(call.facts) for r in self._by_fact.get(fact, ())
         ]
-        if not rules or (not call.facts and is_rehearsal(call)):
+        if not rules or (not call.facts and is_dry_run(call)):
             return
         words = _joined(call.args)
         for rule in rules:

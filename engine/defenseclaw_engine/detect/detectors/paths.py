@@ -8,21 +8,28 @@ from pathlib import Path
 from defenseclaw_engine.base.paths import normal, shortened
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits, Inspection
-from defenseclaw_engine.detect.rules import PathRule
+from defenseclaw_engine.detect.rules import Access, PathRule, Zone
 from defenseclaw_engine.detect.shell.script import Touch
 from defenseclaw_engine.detect.zones import Zones, glob_pattern
 
+_Compiled = tuple[PathRule, re.Pattern[str], re.Pattern[str]]
+
 
 class Detector:
-    rule_types = (PathRule,)
+    rule_types, needs_activity = (PathRule,), True
 
     def __init__(self, rules: Sequence[PathRule], _cache: Path | None) -> None:
         compiled = [(r, re.compile(glob_pattern(r.paths)), re.compile(glob_pattern(r.unless))) for r in rules]
-        self._candidates = functools.cache(
-            lambda access, zone: [
-                entry for entry in compiled if access in entry[0].access and zone in (entry[0].zones or [zone])
-            ]
-        )
+
+        @functools.cache
+        def candidates(access: Access, zone: Zone) -> tuple[list[_Compiled], re.Pattern[str]]:
+            """With one pattern for them all, since most paths match none."""
+            found = [entry for entry in compiled if access in entry[0].access and zone in (entry[0].zones or [zone])]
+            return found, re.compile(
+                glob_pattern(glob for rule, _, _ in found for glob in rule.paths or ["/**", "~/**"])
+            )
+
+        self._candidates = candidates
 
     def inspect(self, inspection: Inspection) -> Iterator[Hits]:
         for touch in inspection.touches:
@@ -39,7 +46,8 @@ class Detector:
             zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
             if name != spelled and zones.is_denied(spelled):
                 zone = "denied"
-            for rule, paths, unless in self._candidates(touch.access, zone):
+            candidates, any_of_them = self._candidates(touch.access, zone)
+            for rule, paths, unless in candidates if any(map(any_of_them.fullmatch, names)) else ():
                 for candidate in names if rule.paths else names[:1]:
                     if (not rule.paths or paths.fullmatch(candidate)) and not unless.fullmatch(candidate):
                         yield Finding(rule, real, source=touch.source)

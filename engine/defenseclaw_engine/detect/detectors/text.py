@@ -13,7 +13,7 @@ _RULE_ID = operator.attrgetter("rule.id")
 
 
 class Detector:
-    rule_types = (SecretRule, InjectionRule)
+    rule_types, needs_activity = (SecretRule, InjectionRule), False
 
     def __init__(self, rules: Sequence[TextRule], cache: Path | None) -> None:
         self._scan = TextScanner(rules, cache).scan

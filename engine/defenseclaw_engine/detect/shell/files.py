@@ -4,7 +4,7 @@ import os
 import re
 
 from defenseclaw_engine.base.paths import HAS_GLOB, is_within, normal
-from defenseclaw_engine.detect.shell import interpreters, network, options, rehearsals, values
+from defenseclaw_engine.detect.shell import dry_runs, interpreters, network, options, values
 from defenseclaw_engine.detect.shell.script import Call
 from defenseclaw_engine.detect.shell.state import Shell, handles
 
@@ -88,7 +88,7 @@ def copy(shell: Shell, call: Call) -> str | None:
     valued = {"scp": "-i -P -o -F -J -l", "rsync": "-e -f --rsh --exclude --include --filter", "install": "-m -o -g -t"}
     given = options.parse(call.args, valued.get(call.program, "-t -S --target-directory"))
     operands = [word for word in given.operands + given.values("-t --target-directory") if word]
-    if len(operands) < 2 or (call.program == "rsync" and rehearsals.is_rehearsal(call)):
+    if len(operands) < 2 or (call.program == "rsync" and dry_runs.is_dry_run(call)):
         return ""
     *sources, target = operands
     local = [source for source in sources if not network.host_in(source, bare=False)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from defenseclaw_engine.detect.shell import network, rehearsals, values
+from defenseclaw_engine.detect.shell import dry_runs, network, values
 from defenseclaw_engine.detect.shell.script import Call
 from defenseclaw_engine.detect.shell.state import HANDLERS, Shell, handles
 
@@ -111,7 +111,7 @@ def _has(call: Call, *starts: str) -> bool:
 def remove_item(shell: Shell, call: Call) -> str | None:
     recursive = _has(call, "-r") or any(_SWITCH.fullmatch(arg) and "/s" in arg.lower() for arg in call.args)
     # Without /s, `rmdir` only takes away what is already empty.
-    if not rehearsals.is_rehearsal(call) and (recursive or call.program not in ("rd", "rmdir")):
+    if not dry_runs.is_dry_run(call) and (recursive or call.program not in ("rd", "rmdir")):
         for path in _paths(call):
             shell.touch("delete-tree" if recursive else "delete", path, call)
     return ""

@@ -19,7 +19,7 @@ class _Granted(set[str]):
 
 
 def needed_for(session: Session, call: Json, intent: Intent, verdict: Verdict) -> frozenset[str]:
-    """The grants that a request needs, all of which an "always allow" of it gives. None, if only the user may answer."""
+    """The grants that a request needs, all of which an "always allow" of it gives. Empty if only the user may answer."""
     exact = [intent.kind, *(call.get(key) for key in ("name", "title", "rawInput", "content"))]
     if intent.kind == "switch_mode" or intent.is_cut or not (intent.subjects or call.get("rawInput") or intent.kind):
         return frozenset()

@@ -107,7 +107,7 @@ def choose(context: FrameContext) -> Task[None]:
     control, chosen = session.states.of(_Modes).control(as_text(params.get("configId"))), params.get(key)
     reach = _reach(session, control, chosen)
     if (reach or _is_deciding(session, control, chosen)) and conversation.settings.hands_off == "refuse":
-        yield from gate.refuse(context, _REFUSED)
+        yield from gate.apply_ruling(context, _REFUSED)
         return
     if not (yield from gate.check(context)):
         return

@@ -8,7 +8,7 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import grants, metering, modes, tool_calls, trust, write_back
+from defenseclaw_guard.session.features import grants, metering, modes, secret_files, taint_and_approvals, tool_calls
 from defenseclaw_guard.session.lanes import Task
 
 _DENIED_BY_USER = Ruling("block", "The agent's own settings deny this.")
@@ -23,18 +23,18 @@ def relay_request(context: FrameContext) -> Task[None]:
     if stopped := (yield from metering.count_call(session, call_id if tool_calls.open_calls(session) == 1 else "")):
         gate.block(context, stopped, explain=False)
         return
-    if not (yield from write_back.check(context, call.fields, intent, edits_in(call.fields, intent))):
+    if not (yield from secret_files.keeps_secrets(context, call.fields, intent, edits_in(call.fields, intent))):
         return
-    verdict, _ = yield from judging.judge(context, intent)
+    verdict, _ = yield from judging.judge_and_redact(context, intent)
     programs = [step.source for step in verdict.steps] or intent.commands
     own = conversation.agent.own_settings(session.workspace, modes.current(session), intent, programs)
     if verdict.action == "block":
         gate.block(context, verdict)
         return
     if own == "deny":
-        yield from gate.refuse(context, _DENIED_BY_USER)
+        yield from gate.apply_ruling(context, _DENIED_BY_USER)
         return
-    trust.note_passed(session, verdict, context.surface)
+    taint_and_approvals.note_passed(session, verdict, context.surface)
     needed = grants.needed_for(session, call.fields, intent, verdict)
     if verdict.action == "confirm":
         _add_reason(context, verdict, intent, call.fields)
@@ -64,14 +64,14 @@ class _Asked:
 
     def relay_answer(self, context: FrameContext) -> Task[None]:
         session, response_id = context.session, context.frame.id
-        verdict, _ = yield from judging.judge(context)
+        verdict, _ = yield from judging.judge_and_redact(context)
         if verdict.action in ("block", "confirm"):
             context.frame = replies.choice(response_id, self.options, "reject_once")
             context.forward()
             return
         chosen = replies.chosen_kind(context.frame, self.options)
         if self.verdict.action == "confirm" and (yield from gate.record_answer(context, self.verdict, chosen)):
-            trust.approve_for_call(session, self.verdict, self.call_id)
+            taint_and_approvals.approve_for_call(session, self.verdict, self.call_id)
         if context.conversation.is_enforcing and chosen == "allow_always" and _is_yes_or_no(self.options):
             grants.remember(session, self.needed)
             # Told "always", the agent would stop asking. That costs nothing for a tool with nothing in it to judge,

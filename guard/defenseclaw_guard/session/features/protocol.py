@@ -35,4 +35,4 @@ def _initialized(context: FrameContext) -> Task[None]:
     if not _is_newer(as_object(context.frame.message.get("result")).get("protocolVersion")):
         return gate.relay(context)
     context.conversation.states.of(_Unreadable)
-    return gate.refuse(context, Ruling("block", f"{_REASON.capitalize()}.", kind="refusal"))
+    return gate.apply_ruling(context, Ruling("block", f"{_REASON.capitalize()}.", kind="refusal"))

@@ -15,7 +15,7 @@ from defenseclaw_engine.model.vocabulary import Role
 from defenseclaw_guard.session import judging, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Conversation, Session
-from defenseclaw_guard.session.features import trust
+from defenseclaw_guard.session.features import taint_and_approvals
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_EDITOR
 
@@ -77,6 +77,10 @@ def chunk_in(update: Frame) -> Chunk | None:
     text = as_object(change.get("content")).get("text")
     is_chunk = type(text) is str and as_text(change.get("sessionUpdate")).endswith("_chunk") and not update.is_request
     return Chunk(update, as_text(text)) if is_chunk else None
+
+
+def holds_text(session: Session) -> bool:
+    return any(stream.held for stream in session.states.of(_Streams).values())
 
 
 def streamed_bytes(session: Session) -> int:
@@ -188,7 +192,7 @@ def _judge(
         stream.held = []
         session.tell(f"blocked {wording.thing(methods.UPDATE, TO_EDITOR)}", wording.explanation(verdict), once=True)
         return
-    trust.note_passed(session, verdict, context.surface)
+    taint_and_approvals.note_passed(session, verdict, context.surface)
     spans = _own_spans(stream, text, verdict.spans) if verdict.spans or stream.is_in_secret else []
     if is_unfinished:
         text, stream.held = _keep_end(text, spans, ready[-1])
@@ -214,7 +218,7 @@ def _judge(
 def _own_spans(stream: _Stream, text: bytes, spans: list[Span]) -> list[Span]:
     """The secrets in the new text. One that was cut short may be too long for the rules to see it go on."""
     behind = len(stream.look_behind)
-    found = [Span(0, span.start - behind, span.end - behind) for span in spans if span.text == 0]
+    found = [Span(0, span.start - behind, span.end - behind) for span in spans if span.text_index == 0]
     goes_on = _TOKEN.match(text.decode("latin-1")) if stream.is_in_secret else None
     if goes_on and goes_on[0].strip("."):
         return [Span(0, 0, goes_on.end()), *(span for span in found if span.end > goes_on.end())]

@@ -11,7 +11,7 @@ from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
-from defenseclaw_guard.session.features import metering, trust, write_back
+from defenseclaw_guard.session.features import metering, secret_files, taint_and_approvals
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -67,13 +67,13 @@ def relay_update(context: FrameContext) -> Task[None]:
     # `in_progress` comes before the agent's question, so only the end of a call shows that it ran.
     is_finished = change.get("status") in _FINISHED
     if not (is_finished or session.is_replaying):
-        yield from write_back.prepare(context, call.fields)
+        yield from secret_files.prepare(context, call.fields)
     done_unasked = _done_unasked(session, call) if is_finished else None
-    verdict, _ = yield from judging.judge(context, done_unasked, unmediated=not session.is_replaying)
+    verdict, _ = yield from judging.judge_and_redact(context, done_unasked, unmediated=not session.is_replaying)
     if is_finished:
         session.turn_states.of(_ToolCalls).open.pop(call_id, None)
-        trust.end_calls(session, call_id)
-        write_back.repair(session)
+        taint_and_approvals.end_calls(session, call_id)
+        secret_files.repair(session)
     if (yield from gate.may_pass(context, verdict)):
         context.forward()
         _report(session, verdict)

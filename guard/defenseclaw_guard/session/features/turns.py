@@ -9,7 +9,15 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import dialogs, metering, modes, streams, tool_calls, trust, write_back
+from defenseclaw_guard.session.features import (
+    dialogs,
+    metering,
+    modes,
+    secret_files,
+    streams,
+    taint_and_approvals,
+    tool_calls,
+)
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -31,8 +39,8 @@ def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
     if opened := as_text(as_object(result).get("sessionId")):
         context.session = context.conversation.session(opened)
         # A fork holds all that its origin has seen.
-        if origin.id and trust.is_tainted(origin):
-            trust.taint(context.session)
+        if origin.id and taint_and_approvals.is_tainted(origin):
+            taint_and_approvals.taint(context.session)
     if context.session.id and "result" in context.frame.message:
         context.session.workspace = workspace
     return modes.relay_report(context)
@@ -59,7 +67,9 @@ def prompt(context: FrameContext) -> Task[None]:
     # The agent reads a linked file itself. An attached one comes as text, which is scanned.
     linked, attached = files_in_prompt(context.frame.params.get("prompt"))
     intent = Intent("read", reads=linked) if linked else None
-    verdict, hidden = yield from judging.judge(context, intent, reservation=usage.reservation if usage else None)
+    verdict, hidden = yield from judging.judge_and_redact(
+        context, intent, reservation=usage.reservation if usage else None
+    )
     if not (yield from gate.may_pass(context, verdict, intent)):
         return
     # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.
@@ -67,11 +77,11 @@ def prompt(context: FrameContext) -> Task[None]:
         return
     if hidden:
         for path, text in attached:
-            write_back.remember(session, path, {marker: value for marker, value in hidden.items() if value in text})
+            secret_files.remember(session, path, {marker: value for marker, value in hidden.items() if value in text})
         yield from streams.release(session)
         session.tell("redacted a secret in your message", f"The agent gets a marker. {wording.cause(verdict)}")
     if linked and verdict.action == "confirm":
-        trust.approve_for_call(session, verdict, context.turn_id)
+        taint_and_approvals.approve_for_call(session, verdict, context.turn_id)
     session.turn_id, session.is_cancelled = context.turn_id, False
     context.forward(partial(_turn_ended, context.turn_id, usage))
     if usage:
@@ -80,14 +90,14 @@ def prompt(context: FrameContext) -> Task[None]:
 
 def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameContext) -> Task[None]:
     session = context.session
-    write_back.repair(session)
+    secret_files.repair(session)
     yield from tool_calls.judge_unfinished(context)
     if usage:
         yield from usage.settle(context.frame)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
         dialogs.withdraw(session, but_prompts=True)
-        trust.end_calls(session)
+        taint_and_approvals.end_calls(session)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
 
@@ -121,7 +131,7 @@ def cancel_at_once(context: FrameContext) -> None:
 def cancel(context: FrameContext) -> Task[None]:
     session = context.session
     if context.is_done:
-        yield from judging.judge(context)
+        yield from judging.judge_and_redact(context)
     else:
         yield from gate.relay(context)
         session.is_cancelled = bool(session.turn_id)

@@ -9,10 +9,10 @@ from typing import Any
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.budget.acs import AcsAction
-from defenseclaw_engine.budget.composite import GovernorRefusal, hold_for
 from defenseclaw_engine.budget.database import MEMORY
 from defenseclaw_engine.budget.ledger import HOLD_SECONDS, Amounts, Ledger, Limits
 from defenseclaw_engine.budget.prices import Usage, price, require_count
+from defenseclaw_engine.budget.reservation import GovernorRefusal, hold_for
 
 
 @dataclass(frozen=True)

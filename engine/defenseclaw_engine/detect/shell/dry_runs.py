@@ -41,7 +41,7 @@ def is_taken_back(call: Call) -> bool:
     return any(map(_TAKEN_BACK.match, call.args))
 
 
-def is_rehearsal(call: Call) -> bool:
+def is_dry_run(call: Call) -> bool:
     if call.args[:1] == ["--help"]:
         return True
     may_be_value = False

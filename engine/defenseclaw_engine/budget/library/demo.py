@@ -1,8 +1,8 @@
-"""The three contract lines, shown with no infrastructure."""
+"""An allowed, a denied and an over-budget action, shown with no infrastructure."""
 
 from defenseclaw_engine.budget.acs import AcsAction, PolicyContext
-from defenseclaw_engine.budget.evaluator import CompositeEvaluator
-from defenseclaw_engine.budget.governor import create_mock_governor
+from defenseclaw_engine.budget.library.evaluator import CompositeEvaluator
+from defenseclaw_engine.budget.library.governor import create_mock_governor
 from defenseclaw_engine.budget.prices import Usage
 
 

@@ -7,7 +7,7 @@ from defenseclaw_engine.base.json_values import as_text
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_guard.session import gate, judging
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import metering, tool_calls, write_back
+from defenseclaw_guard.session.features import metering, secret_files, tool_calls
 from defenseclaw_guard.session.lanes import Task
 
 
@@ -19,10 +19,10 @@ def read_file(context: FrameContext) -> Task[None]:
 
 
 def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
-    before = write_back.text_before_line(context.session, path, line)
-    verdict, hidden = yield from judging.judge(context, preceded_by=before)
+    before = secret_files.text_before_line(context.session, path, line)
+    verdict, hidden = yield from judging.judge_and_redact(context, preceded_by=before)
     if verdict.raw_action == verdict.action == "allow" or (yield from gate.may_pass(context, verdict)):
-        write_back.remember(context.session, path, hidden)
+        secret_files.remember(context.session, path, hidden)
         context.forward()
 
 
@@ -31,7 +31,7 @@ def write_file(context: FrameContext) -> Task[None]:
     intent = Intent("edit", writes=[path])
     # Judged with its markers, so that the user's own secret does not raise an alert on every save.
     if (yield from _may_start(context, intent, [Edit(path, "", content)])):
-        if (restored := write_back.restored(context.session, path, content)) != content:
+        if (restored := secret_files.restored(context.session, path, content)) != content:
             context.frame = context.frame.with_value(("params", "content"), restored)
         context.forward()
 
@@ -62,5 +62,5 @@ def _may_start(context: FrameContext, intent: Intent, edits: list[Edit]) -> Task
     if stopped := (yield from metering.count_call(session, call_id)):
         gate.block(context, stopped, explain=False)
         return False
-    keeps_secrets = yield from write_back.check(context, context.frame.params, intent, edits)
+    keeps_secrets = yield from secret_files.keeps_secrets(context, context.frame.params, intent, edits)
     return keeps_secrets and (yield from gate.check(context, intent))

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from defenseclaw_engine.budget import acs
 from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Budgets, PolicyContext, runtime_error
-from defenseclaw_engine.budget.composite import denial, reserve_if_allowed
-from defenseclaw_engine.budget.governor import Governor, Hold, Receipt
+from defenseclaw_engine.budget.library.governor import Governor, Hold, Receipt
 from defenseclaw_engine.budget.prices import Usage
+from defenseclaw_engine.budget.reservation import denial, reserve_if_allowed
 
 AcsPolicy = Callable[[AcsAction, PolicyContext], Any]
 

@@ -15,7 +15,7 @@ from defenseclaw_engine.base.json_values import Json
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_engine.model.verdict import Ruling
-from defenseclaw_guard.session import gate, judging, markers, wording
+from defenseclaw_guard.session import gate, judging, redaction, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.lanes import Task
@@ -56,7 +56,7 @@ class _SecretFile:
 
     def mended(self, written: str, look_alike: re.Pattern[str]) -> str:
         """Each marker becomes its secret, and so does a damaged one that stands where a lost secret stood."""
-        text = markers.restore(written, self.values)
+        text = redaction.restore(written, self.values)
         for value in self.lost_to_a_marker(text, look_alike):
             for line in self.text.splitlines():
                 if (before := line.partition(value)[0]) != line and self.text.count(before or "\n") == 1:
@@ -97,22 +97,22 @@ def text_before_line(session: Session, path: str, line: object) -> bytes:
 
 
 def restored(session: Session, path: str, text: str) -> str:
-    file = markers.may_be_in(text) and session.conversation.states.of(_SecretFiles).get(session.real_path(path))
-    return markers.restore(text, file.values) if file else text
+    file = redaction.may_be_in(text) and session.conversation.states.of(_SecretFiles).get(session.real_path(path))
+    return redaction.restore(text, file.values) if file else text
 
 
 def prepare(context: FrameContext, call: Json) -> Task[None]:
     """Note the secrets in the files that an announced tool call is about to write, in case it never asks."""
-    if any(map(markers.may_be_in, texts.strings_in(call.get("rawInput")))):
+    if any(map(redaction.may_be_in, texts.strings_in(call.get("rawInput")))):
         intent = intent_of_tool_call(call)
         for file in (yield from _load(context, _paths_at_risk(intent))).values():
             file.expects_marker = context.conversation.is_enforcing and not intent.commands
 
 
-def check(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edits: list[Edit]) -> Task[bool]:
+def keeps_secrets(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edits: list[Edit]) -> Task[bool]:
     """False if the request was blocked, because it misplaces a marker or would lose a secret."""
     session = context.session
-    suspects = [string for string in texts.strings_in(dict(fields)) if markers.may_be_in(string)]
+    suspects = [string for string in texts.strings_in(dict(fields)) if redaction.may_be_in(string)]
     if not suspects:
         return True
     files = yield from _load(context, _paths_at_risk(intent))
@@ -120,16 +120,16 @@ def check(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edit
     # A write gets its values back, from us or on disk. What a command or a tool does with a marker is unknown.
     is_write = not intent.commands and context.method != methods.MCP_MESSAGE
     known = {marker for marker in ours for file in files.values() if marker in file.values or marker in file.text}
-    look_alike = markers.DAMAGED_OR_BARE if context.conversation.is_enforcing else markers.DAMAGED
+    look_alike = redaction.DAMAGED_OR_BARE if context.conversation.is_enforcing else redaction.DAMAGED
     if ours - known or (ours and not is_write):
         reason = _MISPLACED
     elif any(_would_lose(files[session.real_path(path)], old, new, look_alike) for path, old, new in edits) or (
-        not is_write and any(map(markers.DAMAGED.search, suspects)) and any(file.values for file in files.values())
+        not is_write and any(map(redaction.DAMAGED.search, suspects)) and any(file.values for file in files.values())
     ):
         reason = _DAMAGED
     else:
         return True
-    yield from gate.refuse(context, Ruling("block", reason, "GUARD-MARKER", "HIGH", holds_in_observe_mode=True))
+    yield from gate.apply_ruling(context, Ruling("block", reason, "GUARD-MARKER", "HIGH", applies_in_observe_mode=True))
     return False
 
 
@@ -144,7 +144,7 @@ def _repair_file(session: Session, path: str, file: _SecretFile) -> None:
     if file.stamp is None or host.stamp(path) == file.stamp:
         return
     file.stamp, written = host.stamp(path), host.read_text(path)
-    look_alike = markers.DAMAGED_OR_BARE if file.expects_marker else markers.DAMAGED
+    look_alike = redaction.DAMAGED_OR_BARE if file.expects_marker else redaction.DAMAGED
     mended = file.mended(written, look_alike)
     if (mended != written and not host.write_text(path, mended)) or file.lost_to_a_marker(mended, look_alike):
         session.tell("could not put a secret back", f"{wording.inline_code(path)} has a marker in its place.")
@@ -169,5 +169,5 @@ def _load(context: FrameContext, paths: Iterable[str]) -> Task[dict[str, _Secret
 
 
 def _would_lose(file: _SecretFile, old: str, new: str, look_alike: re.Pattern[str]) -> bool:
-    old, new = markers.restore(old, file.values), markers.restore(new, file.values)
+    old, new = redaction.restore(old, file.values), redaction.restore(new, file.values)
     return bool(file.lost_to_a_marker(file.text.replace(old, new, 1) if old else new, look_alike))
