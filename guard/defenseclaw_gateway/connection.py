@@ -8,6 +8,7 @@ from typing import cast
 
 import msgspec
 
+from defenseclaw_engine.base.peers import peer_is
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.channel import handshake, messages
 from defenseclaw_engine.channel.messages import Answer, Declaration, Evaluate, Inquiry, Reply, Stop
@@ -18,7 +19,7 @@ from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
 from defenseclaw_gateway.context import GatewayContext
-from defenseclaw_gateway.credentials import Credential, peer_is
+from defenseclaw_gateway.credentials import Credential
 from defenseclaw_gateway.evaluation import BindingEvaluator, metering_in
 
 _HANDSHAKE_SECONDS = 10
@@ -177,7 +178,9 @@ class GuardConnection(asyncio.Protocol):
             self._open_turns[metering.turn] = partial(evaluator.meter.abandon, metering.turn)
             threads = self._context.ledger_threads if evaluator.meter.is_enforcing else None
             self._loop.run_in_executor(threads, evaluator.decide, question).add_done_callback(reply)
-        elif len(record) > (_INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES):
+        elif type(question) is messages.Remember or len(record) > (
+            _INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES
+        ):
             self._loop.run_in_executor(None, evaluator.decide, question).add_done_callback(reply)
         else:
             self._send(Answer(question.id, evaluator.record(question, evaluator.decide(question), started)))

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper
 from defenseclaw_engine.policy.loaded import LoadedPolicy
 from defenseclaw_gateway.credentials import Inventory, SharedToken
@@ -17,6 +18,7 @@ class AdmittedGuard(Protocol):
 
 @dataclass
 class GatewayContext:
+    data_dir: DataDir
     policy: LoadedPolicy
     credentials: SharedToken | Inventory
     recorder: Recorder

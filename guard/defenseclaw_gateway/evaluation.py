@@ -8,25 +8,39 @@ from functools import partial
 
 from msgspec.structs import asdict, replace
 
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.meter import Meter
-from defenseclaw_engine.channel.messages import Charge, Evaluate, FindSecrets, GuardSettings, Origin, Question, Record
+from defenseclaw_engine.channel.messages import (
+    Charge,
+    Evaluate,
+    FindSecrets,
+    GuardSettings,
+    Origin,
+    Question,
+    Record,
+    Remember,
+)
 from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.verdict import Ruling, Verdict
+from defenseclaw_engine.operator.apply import apply
+from defenseclaw_engine.operator.profiles import plan_allow
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.context import GatewayContext
 
 log = logging.getLogger(__name__)
 
 _MAX_QUOTED_BYTES = 8192
+_PASSED_ON = "auto_approve", "hands_off", "sandbox", "denied_paths", "allowed_paths", "agent_updates"
 
 
 class BindingEvaluator:
     def __init__(self, context: GatewayContext, resolved: Resolved, principal: str) -> None:
         policy, budget = context.policy, resolved.profile.budget
         self._resolved, self._principal, self._recorder = resolved, principal, context.recorder
-        self._generation = policy.generation
+        self._context, self._generation = context, policy.generation
         self.meter = Meter(context.bookkeeper, budget, resolved, principal) if budget else None
         self._loop = asyncio.get_running_loop()
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
@@ -34,14 +48,23 @@ class BindingEvaluator:
     @property
     def settings(self) -> GuardSettings:
         resolved, profile = self._resolved, self._resolved.profile
-        own = profile.auto_approve, profile.hands_off, profile.sandbox, profile.denied_paths
         return GuardSettings(
-            resolved.fail_mode, *own, resolved.profile_name, resolved.mode, profile.agent_updates, bool(self.meter)
+            fail_mode=resolved.fail_mode,
+            profile=resolved.profile_name,
+            mode=resolved.mode,
+            metered=bool(self.meter),
+            network_mode=profile.network.mode,
+            forward=profile.network.forward,
+            may_remember=not self._context.policy.config.is_managed,
+            generation=self._generation,
+            **{name: getattr(profile, name) for name in _PASSED_ON},
         )
 
     def decide(self, question: Question) -> Verdict:
         """Safe to call from a worker thread."""
         try:
+            if type(question) is Remember:
+                return self._remember(question)
             verdict, ruling = decide(self._judge, question), None
             if self.meter and (metering := metering_in(question)):
                 later = partial(self._record_later, question.origin)
@@ -54,13 +77,25 @@ class BindingEvaluator:
 
     def record(self, question: Question, verdict: Verdict, started_ns: int) -> Verdict:
         """Returns the verdict to send, which is a block if the store is down. Anything but an allow is stored first."""
-        if verdict.unresolved or type(question) is FindSecrets:
+        if verdict.unresolved or type(question) in (FindSecrets, Remember):
             return verdict
         self._add_event(question, verdict, started_ns)
         if (error := self._recorder.error) and self._resolved.fail_mode == "closed" and verdict.action != "block":
             verdict = self._failed(f"Nothing passes unrecorded, and the gateway {error}. It resumes by itself.")
             self._add_event(replace(question, origin=replace(question.origin, frame_count=0)), verdict, started_ns)
         return verdict
+
+    def _remember(self, question: Remember) -> Verdict:
+        try:
+            if self._context.policy.config.is_managed:
+                raise DefenseClawError("only an administrator can change the profile")
+            apply(
+                self._context.data_dir,
+                lambda draft: plan_allow(draft, self._resolved.profile_name, question.kind, question.value),
+            )
+        except DefenseClawError as error:
+            return Verdict("block", reason=inert(str(error)))
+        return Verdict()
 
     def _record_later(self, origin: Origin, ruling: Ruling) -> None:
         question = Record(0, replace(origin, frame_count=0), ruling)

@@ -84,7 +84,9 @@ class Service:
         recorder = Recorder(writer, self._publish)
         # It starts on the charges that an outage left waiting, and opens the ledger only when there is one to post.
         bookkeeper = Bookkeeper(open_ledger(self._config, data_dir), data_dir.ledger_backlog)
-        self._context = context = GatewayContext(self._first_policy, self._credentials(), recorder, bookkeeper)
+        self._context = context = GatewayContext(
+            self._data_dir, self._first_policy, self._credentials(), recorder, bookkeeper
+        )
         http = web.AppRunner(build_app(context, lasting_token(data_dir.gateway_token)), access_log=None)
         await http.setup()
         assert http.server

@@ -1,18 +1,22 @@
 """The session's view of this machine."""
 
+import fnmatch
+import functools
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
+from defenseclaw_engine.agents.catalog import Agent
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
-from defenseclaw_engine.base.json_values import Json
 from defenseclaw_engine.base.paths import real_paths
+from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
+from defenseclaw_engine.sandbox.configured_hosts import Endpoint, agent_endpoints, endpoints_in, project_hosts
 
 # The clock is read four times a second while a turn is metered, so a longer gap is time that the guard did not run.
 _MAX_GAP_SECONDS = 2.0
@@ -21,15 +25,31 @@ _MAX_GAP_SECONDS = 2.0
 class LocalHost:
     real_paths = staticmethod(real_paths)
 
-    def __init__(self, folder: str, agent_state: list[str], guard_files: list[str], *, joins_arguments: bool) -> None:
-        self._folder, self._agent_state, self._guard_files = folder, agent_state, guard_files
+    def __init__(self, folder: str, agent: Agent | None, guard_files: list[str], *, joins_arguments: bool) -> None:
+        self._folder, self._agent, self._guard_files = folder, agent, guard_files
         self.joins_arguments = joins_arguments
-        self.terminal_request: Callable[[Json], Json] = dict
+        self.unlock_command: Callable[[], str] = str
+        # Read once, as each workspace opens, so that a script cannot name a host of its own in one of those files.
+        self._configured = functools.cache(self._read_configured)
         self._awake, self._last_read = 0.0, time.monotonic()
 
     def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        return find_workspace(folders, agent_state=self._agent_state, guard_files=self._guard_files)
+        state = self._agent.state_folders if self._agent else ()
+        self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
+        return workspace
+
+    def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
+        chosen = [self._configured(workspace) for workspace in workspaces]
+        endpoints = endpoints_in("\n".join(server_urls)).union(*(own for own, _ in chosen))
+        patterns = [*(self._agent.hosts if self._agent else ()), *(name for name, _ in endpoints)]
+        if any(fnmatch.fnmatchcase(host, pattern) for pattern in patterns):
+            return "agent"
+        return "project" if any(host in hosts for _, hosts in chosen) else ""
+
+    def _read_configured(self, workspace: Workspace) -> tuple[set[Endpoint], set[str]]:
+        files = self._agent.config_files if self._agent else []
+        return agent_endpoints(os.environ, files, [workspace.cwd]), project_hosts(os.environ, workspace)
 
     def read_text(self, path: str) -> str:
         with suppress(DefenseClawError, ValueError):

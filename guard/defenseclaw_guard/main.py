@@ -46,8 +46,13 @@ def _run(launch: Launch) -> int:
 
 def _sign_in(launch: Launch) -> NoReturn:
     """Editors run the entry on a terminal, with extra arguments, for the user to sign in to the agent."""
-    from defenseclaw_engine.launch.drift import check_launch
+    import asyncio
 
-    if problem := check_launch(launch, extra_args=True).problem:
-        raise DefenseClawError(problem)
+    from defenseclaw_engine.launch.drift import check_launch
+    from defenseclaw_guard.startup import record_sign_in
+
+    try:
+        asyncio.run(record_sign_in(launch, checked := check_launch(launch, extra_args=True)))
+    except DefenseClawError as error:
+        raise DefenseClawError(checked.problem or str(error)) from None
     os.execv(launch.agent_argv[0], launch.agent_argv)

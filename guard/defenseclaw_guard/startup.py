@@ -4,9 +4,9 @@ import asyncio
 import os
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
-from defenseclaw_engine.agents.adapter import arrange
 from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -18,13 +18,11 @@ from defenseclaw_engine.editors import terminal_arguments
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.launch.command_line import Launch, loopback_address
 from defenseclaw_engine.launch.drift import LaunchCheck, check_launch
-from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.protected import guard_files
 from defenseclaw_guard.host import LocalHost
-from defenseclaw_guard.io.agent_process import AgentProcess, require_interpreter
 from defenseclaw_guard.io.gateway_link import Credentials, GatewayLink
 from defenseclaw_guard.io.pump import Pump
-from defenseclaw_guard.sandbox import Sandbox
+from defenseclaw_guard.launcher import start_agent
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.judging import label
 from defenseclaw_guard.session.redaction import Markers
@@ -35,7 +33,7 @@ async def serve(launch: Launch) -> int:
     checked, known = check_launch(launch), load_catalog().agents.get(launch.agent)
     host = LocalHost(
         os.getcwd(),
-        known.state_folders if known else [],
+        known,
         guard_files(launch.data_dir, checked.lock),
         joins_arguments=terminal_arguments(launch.client) == "joined",
     )
@@ -49,21 +47,19 @@ async def serve(launch: Launch) -> int:
     try:
         if await _reach_gateway(pump, launch, checked):
             assert checked.lock
-            agent = _start_agent(conversation, host, launch, checked.lock)
+            agent = await start_agent(pump, conversation, host, launch, checked.lock)
     except DefenseClawError as error:
         pump.stop(checked.problem or str(error))
     return await pump.run(agent)
 
 
-def _start_agent(conversation: Conversation, host: LocalHost, launch: Launch, lock: ContractLock) -> AgentProcess:
-    require_interpreter(launch.agent_argv[0], os.environ)
-    if not conversation.is_enforcing:
-        return AgentProcess(launch.agent_argv, os.environ)
-    folder = conversation.no_session.workspace.cwd
-    conversation.agent = arranged = arrange(launch.agent, launch.agent_argv, os.environ, folder)
-    if sandbox := Sandbox.under(conversation.settings, launch.data_dir, lock):
-        host.terminal_request = sandbox.around_terminal
-    return AgentProcess(sandbox.around_agent(arranged.argv) if sandbox else arranged.argv, arranged.env)
+async def record_sign_in(launch: Launch, checked: LaunchCheck) -> None:
+    """The agent then runs on the user's terminal with no walls, since signing in opens a browser."""
+    host = LocalHost("/", None, [], joins_arguments=False)
+    pump = Pump(Relay(Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")))
+    notice = "The agent was launched on a terminal for sign-in, where it runs unguarded."
+    if not await _reach_gateway(pump, launch, replace(checked, notice=notice)):
+        raise DefenseClawError(checked.problem or "the gateway refuses this binding; run `defenseclaw acp verify`")
 
 
 async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bool:

@@ -120,6 +120,8 @@ def test_a_frame_past_the_limit_is_refused_under_a_memory_cap(rig):
 
 
 def test_a_million_frames_leave_memory_and_files_flat(rig):
+    # Behind a closed network, the guard holds a socket for each port that other tests open.
+    rig.profile(network={"mode": "open"})
     link = rig.guarded()
     processes, sizes = [psutil.Process(link.process.pid), psutil.Process(rig.gateway_pid())], []
     for turn in range(50):

@@ -10,12 +10,10 @@ import time
 
 import pytest
 
-from defenseclaw_engine.sandbox.backend import BACKEND
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
 from tests.support.samples import token
-
-needs_sandbox = pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason=BACKEND.why_unavailable())
+from tests.support.sandbox_probe import needs_bubblewrap
 
 
 def test_a_project_folder_that_is_deleted_and_made_again(rig):
@@ -26,7 +24,7 @@ def test_a_project_folder_that_is_deleted_and_made_again(rig):
     assert link.editor.recv()["method"] == "terminal/create"
 
 
-@needs_sandbox
+@needs_bubblewrap
 @pytest.mark.parametrize("is_joined", [True, False])
 def test_a_wrapped_command_survives_an_editor_that_joins_arguments_unquoted(rig, is_joined):
     (rig.home / ".bashrc").write_text("")

@@ -17,13 +17,12 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.managed import enrollment
 from defenseclaw_engine.managed.inventory import Record, Selector, read_inventory
-from defenseclaw_engine.sandbox.backend import BACKEND
 from tests.support import frames
 from tests.support.install import install
 from tests.support.managed import Machine, User
 from tests.support.rig import wait_for
 from tests.support.samples import INJECTION
-from tests.support.sandbox_probe import PROBE, assert_sandbox_held, furnish
+from tests.support.sandbox_probe import PROBE, assert_sandbox_held, furnish, needs_bubblewrap
 
 pytestmark = [
     pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users takes root"),
@@ -237,7 +236,7 @@ def test_the_limit_of_credentials(machine):
     assert blocks(machine.alice.launch().open(), 1)
 
 
-@pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason="needs bubblewrap")
+@needs_bubblewrap
 def test_the_sandbox_holds_for_an_ordinary_user(machine):
     alice = machine.alice
     furnish(alice)

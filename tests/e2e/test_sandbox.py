@@ -3,16 +3,11 @@ import subprocess
 
 import pytest
 
-from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.channel.messages import GuardSettings
-from defenseclaw_engine.launch.lock import read_lock
-from defenseclaw_engine.sandbox.backend import BACKEND
-from defenseclaw_guard.sandbox import Sandbox
+from defenseclaw_engine.operator import coverage
+from defenseclaw_engine.sandbox.probe import Choice
 from tests.support import frames as f
 from tests.support.rig import is_gone, wait_for
-from tests.support.sandbox_probe import assert_sandbox_held, furnish
-
-needs_sandbox = pytest.mark.skipif(bool(BACKEND.why_unavailable()), reason=BACKEND.why_unavailable())
+from tests.support.sandbox_probe import assert_sandbox_held, furnish, needs_bubblewrap
 
 
 @pytest.fixture
@@ -22,14 +17,14 @@ def furnished(rig):
     return rig
 
 
-@needs_sandbox
+@needs_bubblewrap
 def test_the_agent_is_contained_and_even_its_detached_children_end_with_it(furnished):
     import psutil
 
     rig = furnished
     rig.install("kiro-cli", "#!/bin/sh\nsetsid sleep 300 &\nsh probe.sh > result.new; mv result.new result\nwait\n")
     promotion = rig.setup("--activate").stdout
-    assert all(word in promotion for word in ("~/.ssh", "~/customers.csv", ".bash_profile"))
+    assert all(word in promotion for word in ("~/.ssh", "~/customers.csv", "git hooks"))
     link = rig.spawn()
     wait_for((rig.workspace / "result").exists)
     assert_sandbox_held(rig, (rig.workspace / "result").read_text())
@@ -39,7 +34,7 @@ def test_the_agent_is_contained_and_even_its_detached_children_end_with_it(furni
     wait_for(lambda: all(is_gone(child.pid) for child in children))
 
 
-@needs_sandbox
+@needs_bubblewrap
 def test_commands_that_the_editor_runs_get_the_same_sandbox(furnished):
     rig = furnished
     link = rig.guarded().begin_turn()
@@ -52,16 +47,12 @@ def test_commands_that_the_editor_runs_get_the_same_sandbox(furnished):
         [params["command"], *params["args"]], cwd=rig.workspace, env=rig.env, capture_output=True, text=True
     )
     assert_sandbox_held(rig, done.stdout)
-    coverage = rig.json("defenseclaw acp status")["bindings"]["zed/kiro"]["coverage"]
-    assert os.fspath(rig.home / ".ssh") in coverage["hidden"]
+    binding = rig.json("defenseclaw acp status")["bindings"]["zed/kiro"]
+    assert os.fspath(rig.home / ".ssh") in binding["coverage"]["hidden"]
 
 
 def test_without_a_sandbox_auto_says_so_and_required_refuses(operator, monkeypatch):
-    monkeypatch.setattr(BACKEND, "why_unavailable", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(coverage, "choose_backend", lambda: Choice(None, "bubblewrap is not installed"))
     assert "Sandbox: none: bubblewrap is not installed" in operator.setup(mode="action").details
-    lock = read_lock(operator.data_dir.contract_lock("zed", "kiro"))
-    assert Sandbox.under(GuardSettings(sandbox="auto"), operator.data_dir, lock) is None
-    with pytest.raises(DefenseClawError, match="sandbox: required"):
-        Sandbox.under(GuardSettings(sandbox="required"), operator.data_dir, lock)
     operator.rig.profile(mode="action", sandbox="required")
     assert "requires a sandbox" in operator.problems()["zed/kiro"]

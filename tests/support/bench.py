@@ -23,7 +23,7 @@ class Bench:
     def __init__(self, rules, workspace, mode="action", key=b"k" * 32, **profile):
         self.workspace, self.judged, self.now = workspace, [], 0.0
         self.judge = Judge(Profile(**profile), mode, rules)
-        self.host = LocalHost(str(workspace), [], [Path.home() / ".defenseclaw"], joins_arguments=False)
+        self.host = LocalHost(str(workspace), None, [Path.home() / ".defenseclaw"], joins_arguments=False)
         self.host.awake_seconds = lambda: self.now
         self.conversation = Conversation(
             is_enforcing=mode == "action", host=self.host, markers=Markers(key), run_id="run"

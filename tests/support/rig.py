@@ -194,7 +194,7 @@ class Rig:
             argv, env=self.env, cwd=self.workspace, input=stdin, capture_output=True, text=True, **self.identity
         )
         assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
         return done
 
     def json(self, command, *more, status=0):

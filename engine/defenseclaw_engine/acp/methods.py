@@ -16,6 +16,7 @@ LOAD_SESSION = "session/load"
 READ_FILE = "fs/read_text_file"
 WRITE_FILE = "fs/write_text_file"
 CREATE_TERMINAL = "terminal/create"
+TERMINAL_OUTPUT = "terminal/output"
 OPEN_SESSION = ("session/new", LOAD_SESSION, "session/resume", "session/fork")
 CLOSE_SESSION = ("session/close", "session/delete")
 
@@ -25,7 +26,7 @@ SURFACES: dict[str, Surface] = {
     **dict.fromkeys(("session/list", SET_MODEL, ""), "protocol"),
     **dict.fromkeys((PERMISSION, "elicitation/create", "elicitation/complete"), "permission"),
     **dict.fromkeys((READ_FILE, WRITE_FILE), "filesystem"),
-    **dict.fromkeys((CREATE_TERMINAL, "terminal/output", "terminal/release"), "terminal"),
+    **dict.fromkeys((CREATE_TERMINAL, TERMINAL_OUTPUT, "terminal/release"), "terminal"),
     **dict.fromkeys(("terminal/wait_for_exit", "terminal/kill"), "terminal"),
     MCP_MESSAGE: "tool",
     PROMPT: "prompt",

@@ -26,6 +26,8 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     hands_off_modes: dict[str, HandsOffScope] = {}
     hands_off_flags: dict[str, HandsOffScope] = {}
     command_in_title: bool = False
+    # The kinds of tool that it has the editor carry out.
+    editor_does: list[str] = []
     # For status: the kinds of tool that are checked first, and what is not.
     asks_before: list[str] = []
     unasked: list[str] = msgspec.field(
@@ -45,6 +47,10 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     pypi: list[str] = []
     # Outside the workspace, and ordinary for this agent to read and write.
     state_folders: list[str] = []
+    # Where its custom models and MCP servers are set. One that does not start with `~` lies in a project.
+    config_files: list[str] = []
+    # Its own services, as globs.
+    hosts: list[str] = []
     asking: Asking = msgspec.field(default_factory=Asking)
 
     @property

@@ -62,6 +62,7 @@ def write_atomically(
     *,
     staged: Path | None = None,
     last_check: Callable[[], None] = lambda: None,
+    is_durable: bool = True,
 ) -> None:
     """Readers see the old file or the new one, never a part. `last_check` runs just before the swap, and may raise."""
     staged = staged or path.with_name(f".{path.name}.{secrets.token_hex(4)}")
@@ -74,7 +75,8 @@ def write_atomically(
                 old = path.lstat()
                 os.chown(staged, old.st_uid, old.st_gid, follow_symlinks=False)
             os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
+            if is_durable:
+                os.fsync(file.fileno())
         last_check()
         os.replace(staged, path)
     finally:

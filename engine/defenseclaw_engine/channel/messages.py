@@ -7,7 +7,7 @@ import msgspec
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
-from defenseclaw_engine.model.vocabulary import Direction, FailMode, Mode, Surface
+from defenseclaw_engine.model.vocabulary import Direction, FailMode, Mode, NetworkMode, Surface
 
 
 class Origin(msgspec.Struct, array_like=True, gc=False):
@@ -20,6 +20,7 @@ class Origin(msgspec.Struct, array_like=True, gc=False):
     request_id: str = ""
     turn_id: str = ""
     frame_count: int = 1
+    target: str = ""
 
 
 class Question(msgspec.Struct, array_like=True, gc=False):
@@ -46,6 +47,13 @@ class FindSecrets(Question, tag=2):
 
 class Charge(Question, tag=3):
     metering: Metering
+
+
+class Remember(Question, tag=4):
+    """The user has answered "always", so the profile is to list this."""
+
+    kind: Literal["host", "folder"]
+    value: str
 
 
 class Answer(msgspec.Struct, array_like=True, tag=0, gc=False):
@@ -87,6 +95,13 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     mode: Mode = "action"
     agent_updates: Literal["stop", "record"] = "stop"
     metered: bool = False
+    allowed_paths: tuple[str, ...] = ()
+    network_mode: NetworkMode = "ask"
+    forward: tuple[str, ...] = ()
+    # A managed user cannot change the profile.
+    may_remember: bool = False
+    # Differs for each policy, so that the guard drops what it has concluded from the last.
+    generation: int = 0
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):
@@ -96,5 +111,5 @@ class Stop(msgspec.Struct, array_like=True, tag=2):
 Reply = Answer | GuardSettings | Stop
 encode = msgspec.msgpack.Encoder().encode
 decode_opening = msgspec.msgpack.Decoder(Declaration | Inquiry).decode
-decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge).decode
+decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

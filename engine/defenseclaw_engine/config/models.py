@@ -1,7 +1,10 @@
 """The shape of config.yaml."""
 
 import difflib
+import ipaddress
+import re
 import unicodedata
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -10,8 +13,9 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from defenseclaw_engine.acp.methods import CREATE_TERMINAL, READ_FILE, SURFACES, WRITE_FILE
 from defenseclaw_engine.base.yaml_file import Section, fault_at
 from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.model.hosts import is_loopback, is_metadata, plain_host
 from defenseclaw_engine.model.intent import WRITING_KINDS
-from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, ToolKind
+from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, NetworkMode, ToolKind
 
 CONFIG_VERSION = 8
 DEFAULT_PORT = 18970
@@ -42,6 +46,35 @@ def _http_url(url: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
         raise ValueError("should be a URL such as https://collector:4318; a login goes under `headers`")
     return url
+
+
+def _host_pattern(pattern: str) -> str:
+    pattern = pattern.strip().lower()
+    with suppress(ValueError):
+        return (
+            str(ipaddress.ip_network(pattern, strict=False)) if "/" in pattern else str(ipaddress.ip_address(pattern))
+        )
+    if not (found := re.fullmatch(r"([a-z0-9_*][\w.*-]*?|\[[\da-f:]+\])\.?(:\d{1,5})?", pattern, re.ASCII)):
+        raise ValueError("should be a host such as docs.example.com, *.example.com, example.com:8443 or 10.0.0.0/8")
+    if not 0 < int((found[2] or ":1")[1:]) < 65536:
+        raise ValueError("its port should be from 1 to 65535")
+    return found[1] + (found[2] or "")
+
+
+def _forward_target(target: str) -> str:
+    host, _, port = _host_pattern(target).rpartition(":")
+    if not (port.isdigit() and host and host == plain_host(host)) or ":" in host:
+        raise ValueError("should be one name or IPv4 address with its port, such as db.example.com:5432")
+    if is_loopback(host) or is_metadata(host):
+        raise ValueError("loopback needs no forward, and link-local and metadata addresses are never reached")
+    return f"{host}:{port}"
+
+
+class Network(Section):
+    mode: NetworkMode = "ask"
+    allow: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
+    deny: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
+    forward: tuple[Annotated[str, AfterValidator(_forward_target)], ...] = ()
 
 
 class Switch(Section):
@@ -83,6 +116,7 @@ class Profile(Section):
     rule_packs: tuple[str, ...] = ()
     exceptions: tuple[RuleException, ...] = ()
     sandbox: Literal["auto", "required", "never"] = "auto"
+    network: Network = Network()
     budget: Budget | None = None
 
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from defenseclaw_engine.base.yaml_file import Section, fault_at
 from defenseclaw_engine.model.vocabulary import Severity
 
-Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "permit", "permit-tree", "mount"]
+Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "permit", "permit-tree", "mount", "create"]
 Zone = Literal["guard", "denied", "system", "home", "project", "workspace", "temp", "agent", "outside"]
 
 

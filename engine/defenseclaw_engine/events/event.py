@@ -60,6 +60,8 @@ class Event(msgspec.Struct, kw_only=True, gc=False):
     config_generation: Annotated[int, Column("row")] = 0
     version: Annotated[str, Column("shape")] = __version__
     host: Annotated[str, Column("shape", "acp.host", "identifier")] = HOST
+    # The `host:port` of a connection, or the folder behind a wall.
+    target: Annotated[str, Column("row", "acp.target", "evidence")] = ""
 
 
 _HINTS = get_type_hints(Event, include_extras=True)

@@ -6,6 +6,7 @@ import msgspec
 
 from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.model.hosts import Connection
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_engine.model.workspace import Workspace
@@ -44,6 +45,8 @@ class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     approved: list[str] = []
     # The agent has done this already.
     unmediated: bool = False
+    # With this, the texts and the activity are those of the command that wants the connection.
+    connection: Connection | None = None
 
 
 def activity_of(intent: Intent, workspace: Workspace, resolver: Resolver) -> Activity:

@@ -22,6 +22,14 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     grant: str
 
 
+class Needs(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What a call must be able to do for a yes to take effect. The paths are real."""
+
+    writes: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    privileges: bool = False
+
+
 class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     action: Action = "allow"
     raw_action: Action = "allow"
@@ -37,7 +45,9 @@ class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     spans: list[Span] = []
     # One key for each rule and target that an approval would cover.
     approvals: list[str] = []
-    taints: bool = False
+    # The families of what has reached the model: `secret`, `injection`.
+    taints: list[str] = []
+    needs: Needs = Needs()
     unmediated: bool = False
     # Made up by the guard, because the gateway could not be asked.
     offline: bool = False

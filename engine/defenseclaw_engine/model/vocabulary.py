@@ -5,7 +5,8 @@ from typing import Literal, get_args
 Mode = Literal["observe", "action"]
 FailMode = Literal["open", "closed"]
 Direction = Literal["client_to_agent", "agent_to_client"]
-Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol"]
+Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol", "network"]
+NetworkMode = Literal["ask", "strict", "open"]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
 
 # What a piece of text is for: typed by the user, read by the agent, shown by the editor, or

@@ -24,6 +24,7 @@ class Workspace(msgspec.Struct, frozen=True, array_like=True, cache_hash=True):
     agent_state: tuple[str, ...] = ()
     guard_files: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
+    git_folders: tuple[str, ...] = ()
 
 
 def find_workspace(
@@ -32,13 +33,16 @@ def find_workspace(
     """The first folder is the working one."""
     home = Path.home().resolve()
     named = [Path(os.path.realpath(folder)) for folder in folders]
-    workspace, remotes = list(named), []
+    workspace, remotes, git_folders = list(named), [], []
     for folder in named:
         root = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), None)
         # A dotfiles repository at home does not make all of home the workspace.
         if root and not home.is_relative_to(root):
-            git = _common_git_folder(root)
-            workspace += [root, *_worktrees(git)]
+            workspace.append(root)
+            if not _is_own_git_folder(git := _common_git_folder(root), root):
+                continue
+            workspace += _worktrees(git)
+            git_folders.append(git)
             remotes += [_URL_USER.sub("", url) for url in _REMOTE.findall(text_or_nothing(git / "config"))]
     return Workspace(
         cwd=_plain(named[0]),
@@ -48,6 +52,7 @@ def find_workspace(
         agent_state=_real(map(os.path.expanduser, agent_state)),
         guard_files=_real(guard_files),
         remotes=tuple(remotes),
+        git_folders=_real(git_folders),
     )
 
 
@@ -56,6 +61,15 @@ def _common_git_folder(root: Path) -> Path:
     if pointer := text_or_nothing(git).removeprefix("gitdir:").strip():
         git = root / pointer
     return Path(os.path.realpath(git / text_or_nothing(git / "commondir").strip()))
+
+
+def _is_own_git_folder(git: Path, root: Path) -> bool:
+    """An agent can rewrite a `.git` file, so a folder elsewhere must point back, as a worktree's or a submodule's does."""
+    named = re.findall(r"^\s*worktree\s*=\s*(.+)", text_or_nothing(git / "config"), re.MULTILINE)
+    return git.is_relative_to(root) or root in [
+        *_worktrees(git),
+        *(Path(os.path.realpath(git / tree)) for tree in named),
+    ]
 
 
 def _worktrees(git: Path) -> list[Path]:

@@ -1,5 +1,7 @@
 """What a binding stops before the fact, what it contains, and what it can only report."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,10 +9,11 @@ from defenseclaw_engine.agents.catalog import Asking, load_catalog
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.launch.lock import ContractLock
-from defenseclaw_engine.sandbox.backend import BACKEND
-from defenseclaw_engine.sandbox.plan import plan_sandbox
+from defenseclaw_engine.sandbox.plan import SandboxPlan, plan_sandbox
+from defenseclaw_engine.sandbox.probe import choose_backend
 
 _ALWAYS = "prompts, output, and whatever the agent asks the editor for"
+_NETWORK = {"ask": "you are asked about unknown hosts", "strict": "listed hosts only", "open": "open"}
 _KINDS = {"execute": "commands", "edit": "file edits", "read": "file reads"}
 
 
@@ -20,6 +23,8 @@ class Coverage:
     reported: list[str] = field(default_factory=list)
     contained: bool = False
     sandbox: str = ""
+    network: str = ""
+    writable: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
     read_only: list[str] = field(default_factory=list)
     unprotected: list[str] = field(default_factory=list)
@@ -30,6 +35,8 @@ class Coverage:
             ("Enforced", "; ".join(self.enforced)),
             ("Only reported", "; ".join(self.reported)),
             ("Sandbox", self.sandbox),
+            ("Network", self.network),
+            ("Writable", ", ".join(self.writable)),
             ("Hidden", ", ".join(self.hidden)),
             ("Read-only", ", ".join(self.read_only)),
             ("Not protected", "; ".join(self.unprotected)),
@@ -45,12 +52,28 @@ def coverage_of(data_dir: DataDir, lock: ContractLock, profile: Profile | None) 
     asking = agent.asking if agent else Asking()
     coverage = Coverage([_ALWAYS, *(name for kind, name in _KINDS.items() if kind in asking.asks_before)])
     coverage.reported = asking.unasked
-    if profile.sandbox == "never":
-        coverage.sandbox = "off, as the profile says"
-    elif why := BACKEND.why_unavailable():
-        coverage.sandbox = f"none: {why}"
-    else:
-        plan = plan_sandbox(data_dir, lock, profile.denied_paths)
-        coverage.contained, coverage.sandbox, coverage.unprotected = True, BACKEND.NAME, plan.unprotected
-        coverage.hidden, coverage.read_only = list(map(str, plan.hidden)), list(map(str, plan.read_only))
+    backend, shortfall = (None, "") if profile.sandbox == "never" else choose_backend()
+    is_closed = bool(backend and backend.is_complete)
+    coverage.network = _NETWORK[profile.network.mode]
+    if not (is_closed or profile.network.mode == "open"):
+        coverage.network += ", for programs that heed the proxy settings"
+    if backend is None:
+        coverage.sandbox = f"none: {shortfall}" if shortfall else "off, as the profile says"
+        return coverage
+    plan = plan_sandbox(data_dir, lock, agent.state_folders if agent else [], profile.denied_paths)
+    coverage.contained = backend.is_complete
+    coverage.sandbox = backend.name + (f". For the full sandbox: {shortfall}" if shortfall else "")
+    coverage.writable = ["each session's project", *plan.with_folders(profile.allowed_paths).writable]
+    coverage.hidden, coverage.read_only = list(plan.hidden), ["everything else", *["git hooks"] * backend.is_complete]
+    coverage.unprotected = [*backend.gaps, *_gaps(plan, profile)]
     return coverage
+
+
+def _gaps(plan: SandboxPlan, profile: Profile) -> Iterator[str]:
+    for pattern in profile.denied_paths:
+        if not pattern.startswith(("/", "~")):
+            yield f"{pattern} names no one place, so only the rules guard it"
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "/nonexistent")
+    for socket in "/var/run/docker.sock", f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock", f"{runtime}/bus":
+        if os.access(socket, os.W_OK) and not plan.is_hidden(os.path.realpath(socket)):
+            yield f"{socket} can start programs outside the sandbox; list it in denied_paths to hide it"

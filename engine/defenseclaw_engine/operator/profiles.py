@@ -88,3 +88,12 @@ def plan_exception(draft: Draft, event: Event) -> list[Outcome]:
     set_values(draft, {("acp", "profiles", event.profile, "exceptions"): existing + added})
     summary = f"Profile '{event.profile}' now lets `{match}` pass {', '.join(event.rule_ids)}."
     return [Outcome("changed", summary, BindingId(event.client, event.agent))]
+
+
+def plan_allow(draft: Draft, name: str, kind: str, value: str) -> list[Outcome]:
+    """Lists a host or a folder in a profile."""
+    own = _own_settings(profile_named(config_in(draft).acp, name))
+    keys = ("network", "allow") if kind == "host" else ("allowed_paths",)
+    listed = (own.get("network", {}) if kind == "host" else own).get(keys[-1], [])
+    set_values(draft, {("acp", "profiles", name, *keys): listed + [value] * (value not in listed)})
+    return [Outcome("changed", f"Profile '{name}' now allows the {kind} {value}.")]

@@ -8,7 +8,7 @@ from defenseclaw_engine.base import transaction
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.config.models import Config, Profile
+from defenseclaw_engine.config.models import Config, Network, Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, require_pinned
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.launch.drift import Drift, find_drift, port_drift
@@ -123,7 +123,9 @@ def _binding_status(
     status.drifts += [drift for drift in find_drift(lock, pinner) if drift.problem not in named]
     status.coverage = coverage_of(data_dir, lock, profile)
     if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
-        status.drifts.append(Drift("policy", f"the profile requires a sandbox, and there is {status.coverage.sandbox}"))
+        status.drifts.append(
+            Drift("policy", f"the profile requires a sandbox, and the sandbox here is {status.coverage.sandbox}")
+        )
     return status
 
 
@@ -147,4 +149,9 @@ def _central_policy(status: BindingStatus, lock: ContractLock) -> Profile | None
     except DefenseClawError as error:
         status.drifts.append(Drift("policy", str(error)))
         return None
-    return Profile(sandbox=central.sandbox, denied_paths=central.denied_paths)
+    return Profile(
+        sandbox=central.sandbox,
+        denied_paths=central.denied_paths,
+        allowed_paths=central.allowed_paths,
+        network=Network(mode=central.network_mode),
+    )

@@ -1,27 +1,26 @@
 """Turns findings into a verdict, as one profile says."""
 
-import dataclasses
 import fnmatch
 import functools
 import hashlib
 import re
 from typing import NamedTuple, get_args
 
-from defenseclaw_engine.base.paths import normal
-from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.config.models import METHOD_OF_TOOL_KIND, Profile
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits, Inspection
-from defenseclaw_engine.detect.shell.grant_scope import grant_of
-from defenseclaw_engine.detect.shell.script import Call, Script
 from defenseclaw_engine.detect.shell.values import shown
 from defenseclaw_engine.detect.zones import Zones
+from defenseclaw_engine.model.hosts import Connection
 from defenseclaw_engine.model.subject import Subject
-from defenseclaw_engine.model.verdict import Ruling, Span, Step, Verdict
+from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
+from defenseclaw_engine.policy.hosts import rule_on
+from defenseclaw_engine.policy.scope import needs_of, steps_of
 
 MAX_RULE_IDS = 8
 # For a family's finding in text of each role: the action at `block_at`, at `confirm_at`, and below.
@@ -62,13 +61,21 @@ class Judge:
                 if unresolved := {touch.spelling for touch in inspection.touches} - activity.real_paths.keys():
                     return Verdict(unresolved=list(unresolved))
                 for script, command in zip(inspection.scripts, activity.commands, strict=True):
-                    verdict.steps += _steps(script, command, inspection) if subject.surface == "permission" else []
+                    verdict.steps += steps_of(script, command, inspection) if subject.surface == "permission" else []
             verdict.unmediated = subject.unmediated
         found, verdict.carry = self.rules.inspect(inspection), inspection.carry
         denial = self._denial(subject) if self._profile.denied_methods else ""
         if found or denial:
             self._decide(subject, [self._weighed(subject, hits) for hits in found], denial, verdict)
+        if subject.connection:
+            return self._connection_verdict(subject.connection, verdict)
+        if activity and (verdict.approvals or subject.surface == "permission"):
+            verdict.needs = needs_of(inspection)
         return verdict
+
+    def _connection_verdict(self, connection: Connection, of_command: Verdict) -> Verdict:
+        is_suspect = bool(of_command.rule_ids)
+        return self.verdict_for(rule_on(connection, self._profile.network, is_suspect=is_suspect))
 
     def find_secrets(self, text: bytes) -> Verdict:
         """Where action mode would redact this text."""
@@ -123,7 +130,7 @@ class Judge:
                 verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets)
             asked = (w for w in found if w.action == "confirm" or w.approved)
             verdict.approvals = list({key for w in asked for key in _approval_keys(w)})
-            verdict.taints = any(_taints(weighed, subject) for weighed in found)
+            verdict.taints = list({w.finding.rule.family for w in found if _taints(w, subject)})
         if denial and verdict.raw_action != "block":
             verdict.raw_action, verdict.reason = "block", denial
             verdict.severity = max(verdict.severity, "HIGH", key=SEVERITY_RANK.__getitem__)
@@ -148,21 +155,6 @@ class Judge:
         if not globs:
             return weighed
         return weighed._replace(findings=[f for f in weighed.findings if not is_excepted(f.target, f.source)])
-
-
-def _steps(script: Script, command: bytes, inspection: Inspection) -> list[Step]:
-    line, calls = from_utf8(command), [call for call in script.calls if call.spelled]
-    # In another folder, or through a link, the same words reach other files.
-    goes_elsewhere = any(call.program in ("cd", "pushd") for call in calls[1:]) or any(
-        inspection.real_paths(touch)[:1] != [normal(touch.path)] for touch in script.touches
-    )
-    if goes_elsewhere:
-        calls = [dataclasses.replace(call, exact_text=line) for call in calls]
-    if script.is_too_complex or script.is_unparsed or not calls:
-        calls.append(Call("", [], line, exact_text=line))
-    folder = grant_of(calls[0]) if calls[0].program in ("cd", "pushd") else ""
-    steps = dict.fromkeys((call.source, folder + grant_of(call)) for call in calls)
-    return [Step(source.encode(errors="replace").decode(), grant) for source, grant in steps]
 
 
 def _covers(glob: str, text: str) -> bool:

@@ -1,18 +1,67 @@
-"""What a mechanism must offer to confine an agent, and which one this machine gets."""
+"""What a mechanism must offer to confine an agent."""
 
-from typing import Protocol
+import marshal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Protocol
 
-from defenseclaw_engine.sandbox import bubblewrap
+from defenseclaw_engine.base.files import write_atomically
 from defenseclaw_engine.sandbox.plan import SandboxPlan
+
+# Starts a command line, with these descriptors left open in it.
+Spawn = Callable[[list[str], Sequence[int]], None]
+
+
+@dataclass
+class Setup:
+    # The launch's own, which no sandbox can write.
+    folder: Path
+    # What every confined command gets in its environment.
+    env: dict[str, str] = field(default_factory=dict)
+    # The port of the proxy that is to be the only way out, on the sandbox's own loopback.
+    proxy_port: int | None = None
+    # Names to give an address there.
+    forwarded: dict[str, str] = field(default_factory=dict)
+    ssh_agent: Path | None = None
+    # A probe tries the walls alone, without all that ordinary work needs.
+    is_probe: bool = False
 
 
 class Backend(Protocol):
-    NAME: str
+    name: ClassVar[str]
+    # It can change the walls around a running agent, and give it a network of its own.
+    is_complete: ClassVar[bool]
+    # What it leaves open, for `acp status`.
+    gaps: ClassVar[tuple[str, ...]]
 
-    def why_unavailable(self) -> str: ...
+    def __init__(self, plan: SandboxPlan, setup: Setup) -> None: ...
 
-    def command(self, plan: SandboxPlan, *, own_processes: bool) -> list[str]:
-        """Put the program to confine after this."""
+    @staticmethod
+    def explain(fault: str) -> str:
+        """Why it does not work here, and how to mend that."""
+
+    def start(self, argv: list[str], spawn: Spawn) -> None:
+        """Raises DefenseClawError where the mechanism does not work. The program may wait for `release`."""
+
+    def release(self) -> None: ...
+
+    def update(self, plan: SandboxPlan) -> None:
+        """For commands that start from now on, and for the agent too if the back end is complete."""
+
+    def close(self) -> None: ...
 
 
-BACKEND: Backend = bubblewrap
+def script_command(name: str) -> list[str]:
+    """The scripts load no packages, and nothing from the project's folder or environment."""
+    return [sys.executable, "-IS", str(Path(__file__).with_name("scripts") / f"{name}.py")]
+
+
+def enter_command(setup: Setup) -> list[str]:
+    """Put a command after this to run it inside the walls."""
+    return [*script_command("enter"), str(setup.folder / "entry")]
+
+
+def write_entry(setup: Setup, **how: object) -> None:
+    write_atomically(setup.folder / "entry", marshal.dumps({"env": setup.env, **how}), is_durable=False)

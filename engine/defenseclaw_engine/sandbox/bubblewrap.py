@@ -1,79 +1,139 @@
-"""The sandbox as bubblewrap's mounts."""
+"""The sandbox as Linux namespaces. Its walls can move while the agent runs."""
 
-import functools
+import glob
+import json
 import os
 import shutil
-import subprocess
-import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
-from defenseclaw_engine.base.files import read_bytes, write_atomically
-from defenseclaw_engine.sandbox.plan import SandboxPlan
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.files import text_or_nothing
+from defenseclaw_engine.sandbox import gnupg, ssh
+from defenseclaw_engine.sandbox.backend import Setup, Spawn, write_entry
+from defenseclaw_engine.sandbox.mounts import Mounts, mounts_for
+from defenseclaw_engine.sandbox.namespaces import Namespaces
+from defenseclaw_engine.sandbox.plan import SandboxPlan, existing
 
-NAME = "bubblewrap"
-_PUBLIC_IN_SSH = ("config", "config.d", "conf.d", "*.pub", "allowed_signers")
-# Root keeps its other powers, which package managers need.
-_ESCAPES = ("SYS_ADMIN", "SYS_PTRACE", "DAC_READ_SEARCH", "SYS_MODULE", "SYS_RAWIO", "MKNOD", "SYS_BOOT")
 # Not the project's PATH, which could supply a `bwrap` that confines nothing.
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
-_SSH_INCLUDES = Path("/etc/ssh/ssh_config.d")
+# By their numbers. Root keeps its other powers, which package managers need.
+_ESCAPES = {
+    2: "DAC_READ_SEARCH", 12: "NET_ADMIN", 16: "SYS_MODULE", 17: "SYS_RAWIO", 19: "SYS_PTRACE", 21: "SYS_ADMIN",
+    22: "SYS_BOOT", 27: "MKNOD",
+}  # fmt: skip
+# The sandbox has a /dev of its own, without disks and without the user's terminals.
+_DEVICES = "dri nvidia* kfd dxg kvm fuse snd bus/usb ttyUSB* ttyACM* video*"
+# In that /dev, so that making it leaves nothing on the real disk.
+_PRIVATE = "/dev/defenseclaw"
+# These would look a name up for the sandbox, and a name can carry data out.
+_RESOLVERS = ("/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket")
 
 
-def _base_command() -> list[str]:
-    drops = [word for name in _ESCAPES for word in ("--cap-drop", f"CAP_{name}")] if os.geteuid() == 0 else []
-    return [shutil.which("bwrap", path=_SYSTEM_PATH) or "", "--dev-bind", "/", "/", *drops]
+class Bubblewrap:
+    name: ClassVar[str] = "bubblewrap"
+    is_complete: ClassVar[bool] = True
+    gaps: ClassVar[tuple[str, ...]] = ()
 
+    def __init__(self, plan: SandboxPlan, setup: Setup) -> None:
+        self._plan, self._setup = plan, setup
+        self._gate: int | None = None
+        self.namespaces = Namespaces()
 
-# With its own process ids, not even a child that calls `setsid` outlives the agent.
-_OWN_PROCESSES = ["--unshare-pid", "--proc", "/proc", "--die-with-parent"]
+    @staticmethod
+    def explain(fault: str) -> str:
+        if not shutil.which("bwrap", path=_SYSTEM_PATH):
+            return "bubblewrap is not installed; install that package"
+        if text_or_nothing(Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")).strip() == "1":
+            return (
+                "AppArmor denies bubblewrap its user namespace; as root, save `abi <abi/4.0>, profile bwrap /usr/bin/bwrap "
+                "flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap, and run `systemctl reload apparmor`"
+            )
+        return f"bubblewrap does not work here ({fault})"
 
+    def start(self, argv: list[str], spawn: Spawn) -> None:
+        if not (program := shutil.which("bwrap", path=_SYSTEM_PATH)):
+            raise DefenseClawError("bubblewrap is not installed")
+        self.namespaces.start_helper()
+        wanted = mounts_for(self._plan)
+        (info, info_end), (gate_end, self._gate) = os.pipe(), os.pipe()
+        with open(info, "rb") as report:
+            try:
+                options = [*self._options(wanted), "--info-fd", str(info_end), "--block-fd", str(gate_end)]
+                spawn([program, *options, "--", *argv], [info_end, gate_end])
+            finally:
+                os.close(info_end)
+                os.close(gate_end)
+            if not (said := report.read()):
+                raise DefenseClawError("bubblewrap did not start; its message is in the editor's log")
+        pid = json.loads(said)["child-pid"]
+        self.namespaces.join(pid)
+        self._mounts = Mounts(self.namespaces, wanted)
+        dropped = list(_ESCAPES) if os.geteuid() == 0 else []
+        write_entry(self._setup, pid=pid, identity=os.stat(f"/proc/{pid}/ns/pid").st_ino, dropped=dropped)
 
-@functools.cache
-def why_unavailable() -> str:
-    """Empty if the sandbox works. It can be installed and yet unusable, so it is tried."""
-    if sys.platform != "linux":
-        return "the sandbox needs Linux"
-    if not (command := _base_command())[0]:
-        return "bubblewrap is not installed"
-    tried = subprocess.run(
-        [*command, *_OWN_PROCESSES, "/bin/sh", "-c", ":"], capture_output=True, text=True, env={}, check=False
-    )
-    return f"bubblewrap does not work here ({' '.join(tried.stderr.split())})" if tried.returncode else ""
+    def release(self) -> None:
+        if self._gate is not None:
+            os.close(self._gate)
+        self._gate = None
 
+    def update(self, plan: SandboxPlan) -> None:
+        self._mounts.change_to(plan)
 
-def command(plan: SandboxPlan, *, own_processes: bool) -> list[str]:
-    # A mount is lost when a folder above it is renamed, and a mount point cannot be renamed.
-    above = {parent for path in plan.hidden + plan.read_only for parent in path.parents[:-1]}
-    words = _base_command()
-    for folder in sorted(folder for folder in above if os.access(folder.parent, os.W_OK)):
-        words += ["--dev-bind", str(folder), str(folder)]
-    for path in plan.read_only:
-        words += ["--ro-bind-try", str(path), str(path)]
-    for path in plan.hidden:
-        words += _hiding(path)
-    return words + _ssh_includes(plan) + (_OWN_PROCESSES if own_processes else [])
+    def close(self) -> None:
+        self.namespaces.close()
 
+    def _options(self, mounts: dict[str, bool]) -> list[str]:
+        # With its own process ids, not even a child that calls `setsid` outlives the agent. With its own session, it
+        # cannot type into the terminal that started the editor.
+        words = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        words += ["--unshare-pid", "--new-session", "--die-with-parent"]
+        words += ["--unshare-net"] if self._setup.proxy_port else []
+        for name in _ESCAPES.values() if os.geteuid() == 0 else ():
+            words += ["--cap-drop", f"CAP_{name}"]
+        for path, is_writable in sorted(mounts.items()):
+            words += ["--bind-try" if is_writable else "--ro-bind-try", path, path]
+        if self._setup.is_probe:
+            return words
+        for device in (found for pattern in _DEVICES.split() for found in glob.glob(f"/dev/{pattern}")):
+            words += ["--dev-bind-try", device, device]
+        for path in self._plan.hidden + existing(_RESOLVERS if self._setup.proxy_port else ()):
+            words += self._hiding(path)
+        # The user's terminal multiplexer would type for whoever reaches its socket.
+        for folder in existing([f"/tmp/tmux-{os.geteuid()}", *glob.glob("/run/screen/S-*")]):
+            words += ["--perms", "0700", "--tmpfs", folder]
+        words += ["--perms", "0700", "--dir", _PRIVATE]
+        if self._setup.ssh_agent:
+            words += ["--ro-bind", str(self._setup.ssh_agent), f"{_PRIVATE}/ssh-agent"]
+            self._setup.env["SSH_AUTH_SOCK"] = f"{_PRIVATE}/ssh-agent"
+        for source, target in gnupg.socket_replacements():
+            words += ["--ro-bind-try", source, target]
+        return words + self._overlays(self._system_files())
 
-def _ssh_includes(plan: SandboxPlan) -> list[str]:
-    """Inside, root's files seem to be nobody's, and ssh refuses to include those. It gets the user's copies."""
-    readable = [file for file in _SSH_INCLUDES.glob("*") if file.is_file() and os.access(file, os.R_OK)]
-    if os.geteuid() == 0 or not readable:
-        return []
-    copies = plan.data_dir.cache / _SSH_INCLUDES.name
-    copies.mkdir(parents=True, exist_ok=True)
-    for file in readable:
-        if read_bytes(copies / file.name) != (content := file.read_bytes()):
-            write_atomically(copies / file.name, content)
-    return ["--ro-bind", str(copies), str(_SSH_INCLUDES)]
+    def _hiding(self, path: str) -> list[str]:
+        if not os.path.isdir(path):
+            return ["--ro-bind", os.devnull, path]
+        words = ["--tmpfs", path]
+        if path == ssh.folder():
+            words += [word for file in ssh.public_files() for word in ("--ro-bind-try", file, file)]
+            words += [word for file in ssh.host_lists() for word in ("--bind-try", file, file)]
+            words += self._overlays(ssh.user_files(_PRIVATE))
+        # Otherwise writes would seem to work, and be thrown away.
+        return [*words, "--remount-ro", path]
 
+    def _system_files(self) -> dict[str, str]:
+        files = ssh.system_files(self._setup.proxy_port)
+        if forwarded := "".join(f"{address} {name}\n" for name, address in self._setup.forwarded.items()):
+            files[os.path.realpath("/etc/hosts")] = forwarded + text_or_nothing(Path("/etc/hosts"))
+        return files
 
-def _hiding(path: Path) -> list[str]:
-    if not path.is_dir():
-        return ["--ro-bind", os.devnull, str(path)]
-    words = ["--tmpfs", str(path)]
-    if path == (Path.home() / ".ssh").resolve():
-        kept = {"--ro-bind-try": [found for pattern in _PUBLIC_IN_SSH for found in path.glob(pattern)]}
-        kept["--bind-try"] = [*path.glob("known_hosts*"), *path.glob("agent"), *filter(Path.is_socket, path.iterdir())]
-        words += [word for how, paths in kept.items() for found in paths for word in (how, str(found), str(found))]
-    # Otherwise writes would seem to work, and be thrown away.
-    return [*words, "--remount-ro", str(path)]
+    def _overlays(self, files: dict[str, str]) -> list[str]:
+        words = []
+        for path, text in files.items():
+            with suppress(OSError):
+                copy = self._setup.folder / path.replace("/", "_")
+                copy.touch(0o600)
+                copy.write_text(text)
+                words += ["--ro-bind", str(copy), path]
+        return words

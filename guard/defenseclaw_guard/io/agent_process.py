@@ -6,32 +6,35 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from defenseclaw_engine.base.errors import DefenseClawError
 
 # Leads the agent's process group and kills it when our end of its pipe closes, which covers a SIGKILL of the guard.
-_WATCHDOG = ["/bin/sh", "-c", "trap '' TERM INT HUP; read line; kill -s KILL 0"]
+_WATCHDOG = """trap '' TERM INT HUP; read line; [ -z "$1" ] || rm -rf "$1"; kill -s KILL 0"""
 _COMMAND_NOT_FOUND = 127
 
 
 class AgentProcess:
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        """`folder` is the launch's own, and goes when it ends."""
+        self._folder, argv = folder, ["/bin/sh", "-c", _WATCHDOG, "sh", str(folder or "")]
         self._watchdog = subprocess.Popen(
-            _WATCHDOG, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env={}, cwd="/", process_group=0
+            argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env={"PATH": os.defpath}, cwd="/", process_group=0
         )
+        self.group = self._watchdog.pid
+
+    def start(self, argv: list[str], descriptors: Sequence[int], env: Mapping[str, str]) -> None:
+        pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(
-                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=env, process_group=self._group
+                argv, stdin=pipe, stdout=pipe, bufsize=0, env=env, process_group=self.group, pass_fds=descriptors
             )
         except OSError as error:
             self.kill()
             raise DefenseClawError(f"cannot start {argv[0]}: {error.strerror}") from None
         assert self._process.stdin and self._process.stdout
         self.stdin, self.stdout = self._process.stdin, self._process.stdout
-
-    @property
-    def _group(self) -> int:
-        return self._watchdog.pid
 
     def wait(self) -> int:
         return self._process.wait()
@@ -41,11 +44,13 @@ class AgentProcess:
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _signal(self, number: int) -> None:
         # The watchdog is never reaped, so its group id cannot pass to a stranger.
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._group, number)
+            os.killpg(self.group, number)
 
 
 def require_interpreter(launcher: str, env: Mapping[str, str]) -> None:

@@ -12,6 +12,7 @@ from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.io.agent_process import AgentProcess, describe_exit
 from defenseclaw_guard.io.gateway_link import GatewayLink
 from defenseclaw_guard.io.pipes import Sink, Source
+from defenseclaw_guard.session.lanes import Job, Result, Task
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 from defenseclaw_guard.session.relay import Relay
 
@@ -49,6 +50,30 @@ class Pump:
         else:
             self.stop(reply.reason)
         self._flush()
+
+    def call(self, action: Callable[[], object]) -> None:
+        """Lets something other than a frame or an answer act on the session."""
+        action()
+        self._flush()
+
+    async def perform(self, task: Task[Result]) -> Result:
+        """Runs a task behind the frames that the agent has already sent, so that it knows of the calls in them."""
+        done: asyncio.Future[Result] = self._loop.create_future()
+
+        def run() -> Task[None]:
+            try:
+                result = yield from task
+            except Exception as error:
+                if not done.cancelled():
+                    done.set_exception(error)
+            else:
+                if not done.cancelled():
+                    done.set_result(result)
+
+        lane = self._relay.conversation.lanes[TO_EDITOR]
+        lane.add(Job(run()))
+        self.call(lane.run)
+        return await done
 
     def stop(self, reason: str) -> None:
         self._relay.stop(reason)

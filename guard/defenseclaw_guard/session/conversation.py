@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -13,8 +13,10 @@ from defenseclaw_engine.agents.adapter import Arrangement
 from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.channel.messages import GuardSettings
+from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
+from defenseclaw_engine.sandbox.plan import SandboxPlan
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane, Task
 from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR, Outbox
@@ -29,11 +31,14 @@ class Host(Protocol):
 
     # The editor joins a terminal's arguments into one shell line, without quoting them.
     joins_arguments: bool
-    # Makes a `terminal/create` request run in the agent's sandbox, if it has one.
-    terminal_request: Callable[[Json], Json]
+    # What the user must run for the ssh keys that need a passphrase, if any do.
+    unlock_command: Callable[[], str]
 
     def workspace(self, folders: list[str]) -> Workspace:
         """With no folders, that of the folder where the guard was started."""
+
+    def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
+        """Whether the agent's or a project's settings name this host."""
 
     def real_paths(self, spelling: str) -> list[str]: ...
 
@@ -46,6 +51,29 @@ class Host(Protocol):
 
     def awake_seconds(self) -> float:
         """A clock that stands still while the machine sleeps."""
+
+
+class Sandbox(Protocol):
+    plan: SandboxPlan
+    # What holds for the agent's own process. It lags behind `plan` unless the back end is complete.
+    agents_plan: SandboxPlan
+    is_complete: bool
+    closes_network: bool
+
+    def follow(self, workspaces: Iterable[Workspace], folders: Iterable[str], for_a_call: Iterable[str]) -> None: ...
+
+    def terminal_request(self, request: Json) -> Json:
+        """A `terminal/create` request that runs inside."""
+
+    def could_write(self, path: str) -> bool:
+        """Whether the user could, outside."""
+
+    def first_missing(self, path: str) -> str:
+        """The path, or the topmost folder above it that does not exist."""
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def make_folder(self, path: str) -> None: ...
 
 
 class States(dict[type, Any]):
@@ -101,6 +129,11 @@ class Conversation:
         self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
         self.settings = GuardSettings()
         self.agent = Arrangement()
+        self.sandbox: Sandbox | None = None
+        # Connects the local ports that have opened since it last looked.
+        self.refresh_ports: Callable[[], None] = lambda: None
+        # Headlines and details that wait for a thread to be shown in.
+        self.launch_notices: list[tuple[str, str]] = []
         self.states = States()
         self.out = Outbox()
         self.lanes = {direction: Lane(self.out.ask) for direction in OPPOSITE}
@@ -126,6 +159,15 @@ class Conversation:
                 del self.sessions[min(self.sessions, key=lambda known: bool(self.sessions[known].turn_id))]
             found = self.sessions[session_id] = Session(session_id, self, self.no_session.workspace)
         return found
+
+    def running(self) -> list[Session]:
+        """The sessions that are in a turn, the latest first."""
+        running = [session for session in self.sessions.values() if session.turn_id]
+        return sorted(running, key=lambda session: -int(session.turn_id.rpartition("-")[2]))
+
+    def current_session(self) -> Session:
+        """The best guess for what names no session."""
+        return next(iter([*self.running(), *reversed(self.sessions.values())]), self.no_session)
 
     def new_request_id(self, direction: Direction) -> str:
         return f"{self._id_prefixes[direction]}{next(self._serial)}"

@@ -5,7 +5,7 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
-from defenseclaw_guard.session.features import dialogs, streams, taint_and_approvals
+from defenseclaw_guard.session.features import dialogs, hosts, streams, taint_and_approvals, walls
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -18,13 +18,16 @@ def relay(context: FrameContext, intent: Intent | None = None, on_response: Hand
 
 def check(context: FrameContext, intent: Intent | None = None) -> Task[bool]:
     verdict, _ = yield from judging.judge_and_redact(context, intent)
-    return verdict.raw_action == verdict.action == "allow" or (yield from may_pass(context, verdict, intent))
+    return (yield from may_pass(context, verdict, intent))
 
 
 def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = None) -> Task[bool]:
     """Block the frame or ask the user, as the verdict says. True if the caller should forward it."""
+    is_terminal = context.frame.method == methods.CREATE_TERMINAL
     if verdict.action in ("block", "confirm"):
         yield from streams.release(context.session)
+        if is_terminal and (yield from is_futile(context, verdict, by_editor=True)):
+            return False
         # Without a session there is no thread to ask in, and no approval means block.
         if verdict.action == "block" or not context.session.id:
             block(context, verdict)
@@ -36,7 +39,18 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
             block(context, verdict, explain=False)
             return False
     taint_and_approvals.note_passed(context.session, verdict, context.surface)
+    if is_terminal and verdict.approvals:
+        walls.open_for_call(context.session, verdict)
+    hosts.note_passed(context.session, intent, was_approved=bool(verdict.approvals))
     return True
+
+
+def is_futile(context: FrameContext, verdict: Verdict, *, by_editor: bool) -> Task[bool]:
+    """Blocks a call that the sandbox would stop whatever the user answered."""
+    if verdict.action == "confirm" and (why := walls.obstacle(context.session, verdict, by_editor=by_editor)):
+        yield from apply_ruling(context, Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity))
+        return True
+    return False
 
 
 def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:

@@ -8,10 +8,12 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.subject import Subject, activity_of
 from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
-from defenseclaw_engine.model.vocabulary import Role
+from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features.taint_and_approvals import approved_findings, is_tainted
 from defenseclaw_guard.session.lanes import Task
+from defenseclaw_guard.session.outbox import TO_EDITOR
 from defenseclaw_guard.session.redaction import Markers, spans_by_string
 
 _MAX_LABEL = 200
@@ -27,6 +29,11 @@ def origin_of(context: FrameContext, frame_count: int = 1) -> Origin:
     frame, session = context.frame, context.session
     ids = label(session.id), "" if frame.id is None else label(str(frame.id)), context.turn_id or session.turn_id
     return Origin(context.direction, label(context.method), context.surface, *ids, frame_count)
+
+
+def origin_in(session: Session, method: str, surface: Surface, target: str = "") -> Origin:
+    """For what the agent does without a frame."""
+    return Origin(TO_EDITOR, method, surface, label(session.id), "", session.turn_id, 1, label(target))
 
 
 def join(strings: list[str]) -> bytes:
@@ -53,7 +60,8 @@ def judge_and_redact(
     if preceded_by:
         role, text = subject.texts[0]
         subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
-    verdict = yield from evaluate(context, Evaluate(0, origin_of(context), subject, reservation), intent)
+    subject.operation = label(context.frame.method or "")
+    verdict = yield from evaluate(context.session, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:
         return verdict, {}
     replacements, hidden = redactions(context.conversation.markers, found, verdict.spans, offset=len(preceded_by))
@@ -61,9 +69,9 @@ def judge_and_redact(
     return verdict, hidden
 
 
-def evaluate(context: FrameContext, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
-    session, subject, resolver = context.session, question.subject, context.conversation.host.real_paths
-    subject.operation, subject.approved = label(context.frame.method or ""), approved_findings(session, subject.surface)
+def evaluate(session: Session, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
+    subject, resolver = question.subject, session.conversation.host.real_paths
+    subject.approved = approved_findings(session, subject.surface)
     if intent is not None:
         subject.activity, subject.is_tainted = activity_of(intent, session.workspace, resolver), is_tainted(session)
     verdict: Verdict = yield question

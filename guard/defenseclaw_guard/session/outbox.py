@@ -1,6 +1,7 @@
 """What the session wants done. Whoever drives the session empties it after each call."""
 
 import itertools
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,10 @@ class Outbox:
     def send(self, direction: Direction, frame: Frame) -> None:
         """The one way in which a frame leaves the guard."""
         self.frames[direction].append(frame.to_bytes())
+
+    def log(self, error: Exception) -> None:
+        """The exception's text could quote a frame, so only its type and place are logged."""
+        self.stderr.append("".join([*traceback.format_tb(error.__traceback__), f"{type(error)}\n"]).encode())
 
     def ask(self, question: Question, on_answer: Callable[[Any], None]) -> None:
         question.id = next(self._serial)

@@ -1,6 +1,5 @@
 """The session state machine: bytes and the gateway's answers go in, and an outbox fills."""
 
-import traceback
 from functools import partial
 
 from defenseclaw_engine.acp import frames, methods, texts
@@ -129,8 +128,7 @@ class Relay:
                 yield from streams.release_before(context)
             yield from handler(context)
         except Exception as error:
-            # The exception's text could quote the frame, so only its type and place are logged.
-            self.out.stderr.append("".join([*traceback.format_tb(error.__traceback__), f"{type(error)}\n"]).encode())
+            self.out.log(error)
             if not context.is_done:
                 yield from _turn_away(context, fault="the guard hit an internal error while checking it", is_whole=True)
 

@@ -7,7 +7,15 @@ from defenseclaw_engine.base.json_values import as_object
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate
 from defenseclaw_guard.session.context import FrameContext, Handler
-from defenseclaw_guard.session.features import editor_requests, modes, permissions, protocol, streams, tool_calls, turns
+from defenseclaw_guard.session.features import (
+    editor_requests,
+    modes,
+    permissions,
+    protocol,
+    streams,
+    tool_reports,
+    turns,
+)
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 
 
@@ -34,6 +42,7 @@ _ROUTES: dict[Direction, dict[str, Route]] = {
         methods.READ_FILE: Route(editor_requests.read_file),
         methods.WRITE_FILE: Route(editor_requests.write_file),
         methods.CREATE_TERMINAL: Route(editor_requests.create_terminal),
+        methods.TERMINAL_OUTPUT: Route(editor_requests.read_terminal),
         methods.PERMISSION: Route(permissions.relay_request, texts.TOOL_CALL),
     },
 }
@@ -67,5 +76,5 @@ def _route_update(context: FrameContext) -> Handler:
     kind = as_object(context.frame.params.get("update")).get("sessionUpdate")
     if kind in methods.TOOL_UPDATES:
         context.surface, context.layout = "tool", texts.TOOL_CALL
-        return tool_calls.relay_update
+        return tool_reports.relay_update
     return _UPDATES.get(kind, gate.relay) if type(kind) is str else gate.relay

@@ -18,7 +18,7 @@ _REQUESTS = {
     methods.MCP_MESSAGE: "a tool call",
     methods.UPDATE: "the agent's output",
 }
-_RESPONSES = {methods.READ_FILE: "a file's content", "terminal/output": "a command's output"}
+_RESPONSES = {methods.READ_FILE: "a file's content", methods.TERMINAL_OUTPUT: "a command's output"}
 _TITLE_CHARACTERS = 200
 
 
@@ -69,3 +69,17 @@ def question(what: str, verdict: Verdict, intent: Intent | None) -> tuple[str, s
     elif verdict.evidence:
         what += f" with {inline_code(verdict.evidence)} in it"
     return f"DefenseClaw: allow {what}? {cause(verdict)}", text
+
+
+def host_question(host: str, verdict: Verdict, intent: Intent | None) -> tuple[str, str]:
+    running = "".join((intent.commands or intent.urls)[:1]) if intent else ""
+    title = f"DefenseClaw: allow a connection to {inline_code(host)}" + (
+        f", from {inline_code(running)}?" if running else "?"
+    )
+    text = f"**DefenseClaw asks first.** Something is connecting to {inline_code(host)}. {cause(verdict)}"
+    return f"{title} {verdict.reason}", text + (f"\n\nThis is running:\n\n{code(running)}" if running else "")
+
+
+def wall_question(target: str, path: str) -> tuple[str, str]:
+    text = f"**DefenseClaw's sandbox refused a write.** Only the project, caches and temporary folders are open.\n\n{code(path)}"
+    return f"DefenseClaw: allow writes to {inline_code(target)}? The sandbox has just refused one.", text

@@ -16,13 +16,20 @@ _PRIVATE_MODE = re.compile(r"0?[4-7]00|[go]+-[rwx]+|go=")
 
 
 @handles(
-    "ls dir stat test [ file du df wc tree mkdir touch basename lsattr getfacl namei lsof ssh-add ssh-keygen"
+    "ls dir stat test [ file du df wc tree basename lsattr getfacl namei lsof ssh-add ssh-keygen"
     " ssh-copy-id ssh-keyscan md5sum sha1sum sha256sum shasum man whereis defenseclaw defenseclaw-gateway"
 )
 def shows_no_content(_: Shell, call: Call) -> str | None:
     if call.program == "ls":
         return "".join(f"{path.rstrip('/')}/{values.UNKNOWN}\n" for path in options.parse(call.args).operands) or None
     return None
+
+
+@handles("mkdir touch")
+def create(shell: Shell, call: Call) -> str | None:
+    for path in options.parse(call.args, "-m -d -r -t --mode").operands:
+        shell.touch("create", path, call)
+    return ""
 
 
 def unknown_program(shell: Shell, call: Call) -> str | None:

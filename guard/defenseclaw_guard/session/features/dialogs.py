@@ -2,6 +2,7 @@
 
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.base.json_values import Json
+from defenseclaw_engine.channel.messages import Remember
 from defenseclaw_guard.session import replies
 from defenseclaw_guard.session.conversation import OpenRequest, Session
 from defenseclaw_guard.session.lanes import Task, Wait
@@ -49,6 +50,20 @@ def ask(
     done = {"sessionUpdate": "tool_call_update", "toolCallId": request_id, "status": status}
     conversation.out.send(TO_EDITOR, replies.update(session.id, done))
     return chosen
+
+
+def lasting_options(session: Session, how_long: str) -> list[Json]:
+    """For a host or a folder, where "always" changes the profile."""
+    options = [{"optionId": "session", "name": f"Allow {how_long}", "kind": "allow_once"}]
+    if session.conversation.settings.may_remember:
+        options.append({"optionId": "always", "name": "Always allow", "kind": "allow_always"})
+    return [*options, {"optionId": "block", "name": "Block", "kind": "reject_once"}]
+
+
+def remember(session: Session, question: Remember) -> Task[None]:
+    verdict = yield question
+    if verdict.action == "block":
+        session.tell("could not save that answer", f"It holds for this session only: {verdict.reason}")
 
 
 def withdraw(session: Session, request: OpenRequest | None = None, *, but_prompts: bool = False) -> None:

@@ -3,11 +3,11 @@
 from functools import partial
 
 from defenseclaw_engine.acp.intent import intent_of_launch, intent_of_mcp_message
-from defenseclaw_engine.base.json_values import as_text
+from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_guard.session import gate, judging
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import metering, secret_files, tool_calls
+from defenseclaw_guard.session.features import metering, secret_files, tool_calls, walls
 from defenseclaw_guard.session.lanes import Task
 
 
@@ -39,15 +39,30 @@ def write_file(context: FrameContext) -> Task[None]:
 def create_terminal(context: FrameContext) -> Task[None]:
     host, params = context.conversation.host, dict(context.frame.params)
     if (yield from _may_start(context, intent_of_launch(params, is_joined=host.joins_arguments), [])):
-        if (contained := host.terminal_request(params)) != params:
-            context.frame = context.frame.with_value(("params",), contained)
+        if sandbox := context.conversation.sandbox:
+            walls.follow(context.session)
+            context.frame = context.frame.with_value(("params",), sandbox.terminal_request(params))
+        context.forward()
+
+
+def read_terminal(context: FrameContext) -> Task[None]:
+    return gate.relay(context, on_response=_terminal_output)
+
+
+def _terminal_output(context: FrameContext) -> Task[None]:
+    if (yield from gate.check(context)):
+        # The agent waits meanwhile, so that it can go on if the user opens the wall.
+        output = as_text(as_object(context.frame.message.get("result")).get("output"))
+        if opened := (yield from walls.explain(context.session, output)):
+            note = f"\n[DefenseClaw: the user has now allowed writes to {opened}. Run the command again.]\n"
+            context.frame = context.frame.with_value(("result", "output"), output + note)
         context.forward()
 
 
 def call_mcp_tool(context: FrameContext) -> Task[None]:
     if not context.session.id and context.request:
         # The message need not name its session. With one turn running, it is that one's.
-        running = [session for session in context.conversation.sessions.values() if session.turn_id]
+        running = context.conversation.running()
         context.session = context.request.session = running[0] if len(running) == 1 else context.session
     intent = intent_of_mcp_message(context.frame.params)
     if (yield from (_may_start(context, intent, []) if intent else gate.check(context))):

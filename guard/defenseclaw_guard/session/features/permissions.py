@@ -8,7 +8,17 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import grants, metering, modes, secret_files, taint_and_approvals, tool_calls
+from defenseclaw_guard.session.conversation import Session
+from defenseclaw_guard.session.features import (
+    grants,
+    hosts,
+    metering,
+    modes,
+    secret_files,
+    taint_and_approvals,
+    tool_calls,
+    walls,
+)
 from defenseclaw_guard.session.lanes import Task
 
 _DENIED_BY_USER = Ruling("block", "The agent's own settings deny this.")
@@ -34,14 +44,27 @@ def relay_request(context: FrameContext) -> Task[None]:
     if own == "deny":
         yield from gate.apply_ruling(context, _DENIED_BY_USER)
         return
+    by_editor = intent.kind in conversation.agent.asking.editor_does
+    # The editor's own file access has no walls.
+    if (intent.commands or not by_editor) and (yield from gate.is_futile(context, verdict, by_editor=by_editor)):
+        return
     taint_and_approvals.note_passed(session, verdict, context.surface)
     needed = grants.needed_for(session, call.fields, intent, verdict)
     if verdict.action == "confirm":
         _add_reason(context, verdict, intent, call.fields)
     elif _may_answer(context) and needed and grants.is_covered(session, intent, needed, is_own_rule=own == "allow"):
+        _start(session, intent, verdict, is_users_yes=bool(verdict.approvals))
         context.answer(replies.choice(context.frame.id, params["options"], "allow_once"))
         return
     context.forward(_Asked(call_id, params.get("options"), intent, verdict, needed).relay_answer)
+
+
+def _start(session: Session, intent: Intent, verdict: Verdict, *, is_users_yes: bool) -> None:
+    hosts.note_passed(session, intent, was_approved=bool(verdict.approvals))
+    if is_users_yes:
+        walls.open_for_call(session, verdict)
+    if intent.commands:
+        walls.follow(session)
 
 
 def _is_yes_or_no(options: object) -> bool:
@@ -72,6 +95,8 @@ class _Asked:
         chosen = replies.chosen_kind(context.frame, self.options)
         if self.verdict.action == "confirm" and (yield from gate.record_answer(context, self.verdict, chosen)):
             taint_and_approvals.approve_for_call(session, self.verdict, self.call_id)
+        if chosen.startswith("allow"):
+            _start(session, self.intent, self.verdict, is_users_yes=True)
         if context.conversation.is_enforcing and chosen == "allow_always" and _is_yes_or_no(self.options):
             grants.remember(session, self.needed)
             # Told "always", the agent would stop asking. That costs nothing for a tool with nothing in it to judge,

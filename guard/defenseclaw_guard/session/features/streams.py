@@ -183,10 +183,12 @@ def _judge(
 ) -> Task[None]:
     session, conversation, behind = context.session, context.conversation, len(stream.look_behind)
     text, extras = to_utf8("".join([chunk.text for chunk in ready])), _extras(arrived)
-    subject = Subject("output", [("output", stream.look_behind + text)], look_behind=behind, carry=stream.carry)
+    subject = Subject(
+        "output", [("output", stream.look_behind + text)], methods.UPDATE, look_behind=behind, carry=stream.carry
+    )
     subject.texts += [(role, judging.join(strings)) for role, strings in extras.items()]
     stream.is_being_judged = True
-    verdict = yield from judging.evaluate(context, Evaluate(0, judging.origin_of(context, len(arrived)), subject))
+    verdict = yield from judging.evaluate(session, Evaluate(0, judging.origin_of(context, len(arrived)), subject))
     stream.is_being_judged, context.is_done = False, True
     if verdict.action == "block":
         stream.held = []

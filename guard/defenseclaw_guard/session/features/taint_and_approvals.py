@@ -7,8 +7,8 @@ from defenseclaw_engine.model.vocabulary import Surface
 from defenseclaw_guard.session.conversation import Session
 
 
-class _Tainted(set[str]):
-    """The sessions that have seen a secret or an injection. A closed one can be resumed, so its id stays."""
+class _Tainted(dict[str, set[str]]):
+    """What each session has seen: secrets, injections. A closed one can be resumed, so its id stays."""
 
 
 @dataclass
@@ -22,13 +22,18 @@ def is_tainted(session: Session) -> bool:
     return session.id in session.conversation.states.of(_Tainted)
 
 
-def taint(session: Session) -> None:
-    session.conversation.states.of(_Tainted).add(session.id)
+def saw_injection(session: Session) -> bool:
+    return "injection" in session.conversation.states.of(_Tainted).get(session.id, ())
+
+
+def inherit_taint(fork: Session, origin: Session) -> None:
+    if seen := (tainted := fork.conversation.states.of(_Tainted)).get(origin.id):
+        tainted[fork.id] = set(seen)
 
 
 def note_passed(session: Session, verdict: Verdict, surface: Surface) -> None:
     if verdict.taints:
-        taint(session)
+        session.conversation.states.of(_Tainted).setdefault(session.id, set()).update(verdict.taints)
     if surface == "terminal":
         # One yes covers one run.
         for key in verdict.approvals:

@@ -11,12 +11,14 @@ from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import (
     dialogs,
+    hosts,
     metering,
     modes,
     secret_files,
     streams,
     taint_and_approvals,
-    tool_calls,
+    tool_reports,
+    walls,
 )
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
@@ -30,6 +32,8 @@ def open_session(context: FrameContext) -> Task[None]:
     servers = [line for server in objects_in(params.get("mcpServers")) for line in intent_of_launch(server).commands]
     if (yield from gate.check(context, Intent("mcp", servers, cwd=workspace.cwd) if servers else None)):
         session.is_replaying = context.method == methods.LOAD_SESSION and bool(session.id)
+        hosts.note_servers(session, [as_text(server.get("url")) for server in objects_in(params.get("mcpServers"))])
+        walls.begin_opening(session, workspace)
         context.forward(partial(_session_opened, workspace))
 
 
@@ -39,10 +43,11 @@ def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
     if opened := as_text(as_object(result).get("sessionId")):
         context.session = context.conversation.session(opened)
         # A fork holds all that its origin has seen.
-        if origin.id and taint_and_approvals.is_tainted(origin):
-            taint_and_approvals.taint(context.session)
+        if origin.id:
+            taint_and_approvals.inherit_taint(context.session, origin)
     if context.session.id and "result" in context.frame.message:
         context.session.workspace = workspace
+    walls.end_opening(context.session, workspace)
     return modes.relay_report(context)
 
 
@@ -54,6 +59,7 @@ def _session_closed(context: FrameContext) -> Task[None]:
     if "result" in context.frame.message:
         dialogs.withdraw(context.session)
         context.conversation.sessions.pop(context.session.id, None)
+        walls.follow(context.session)
     return gate.relay(context)
 
 
@@ -83,6 +89,10 @@ def prompt(context: FrameContext) -> Task[None]:
     if linked and verdict.action == "confirm":
         taint_and_approvals.approve_for_call(session, verdict, context.turn_id)
     session.turn_id, session.is_cancelled = context.turn_id, False
+    hosts.note_prompt(
+        session, "\n".join(as_text(block.get("text")) for block in objects_in(context.frame.params.get("prompt")))
+    )
+    walls.begin_turn(session)
     context.forward(partial(_turn_ended, context.turn_id, usage))
     if usage:
         yield from usage.start(verdict)
@@ -91,13 +101,15 @@ def prompt(context: FrameContext) -> Task[None]:
 def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameContext) -> Task[None]:
     session = context.session
     secret_files.repair(session)
-    yield from tool_calls.judge_unfinished(context)
+    yield from walls.await_answers(session)
+    yield from tool_reports.judge_unfinished(context)
     if usage:
         yield from usage.settle(context.frame)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
         dialogs.withdraw(session, but_prompts=True)
         taint_and_approvals.end_calls(session)
+        walls.end_calls(session, is_turn_over=True)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
 

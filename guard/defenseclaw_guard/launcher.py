@@ -1,0 +1,94 @@
+"""Starts the agent: bare in observe mode, and in action mode behind its walls and the proxy."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from defenseclaw_engine.agents.adapter import arrange
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.launch.command_line import Launch
+from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.sandbox import gnupg, ssh
+from defenseclaw_engine.sandbox.backend import Backend, Setup
+from defenseclaw_engine.sandbox.bubblewrap import Bubblewrap
+from defenseclaw_engine.sandbox.plan import make_state_folders, plan_sandbox
+from defenseclaw_engine.sandbox.probe import choose_backend
+from defenseclaw_guard.confinement import Confinement
+from defenseclaw_guard.host import LocalHost
+from defenseclaw_guard.io.agent_process import AgentProcess, require_interpreter
+from defenseclaw_guard.io.pump import Pump
+from defenseclaw_guard.network.service import Network
+from defenseclaw_guard.network.ssh_agent import SshAgent
+from defenseclaw_guard.session.conversation import Conversation
+
+
+async def start_agent(
+    pump: Pump, conversation: Conversation, host: LocalHost, launch: Launch, lock: ContractLock
+) -> AgentProcess:
+    require_interpreter(launch.agent_argv[0], os.environ)
+    if not conversation.is_enforcing:
+        process = AgentProcess()
+        process.start(list(launch.agent_argv), [], os.environ)
+        return process
+    settings, workspace, backend = conversation.settings, conversation.no_session.workspace, _backend(conversation)
+    conversation.agent = arranged = arrange(launch.agent, launch.agent_argv, os.environ, workspace.cwd)
+    process = AgentProcess(folder := _new_folder(launch.data_dir))
+    network = Network(
+        pump, conversation, is_closed=bool(backend and backend.is_complete) and settings.network_mode != "open"
+    )
+    # Bind mounts keep uv from linking files out of its cache, which it would warn about each time.
+    env = network.environment() | ({"UV_LINK_MODE": os.environ.get("UV_LINK_MODE", "copy")} if backend else {})
+    if backend is None:
+        await network.start(None)
+        process.start(arranged.argv, [], arranged.env | env)
+        return process
+
+    make_state_folders(workspace.agent_state)
+    ssh.make_host_list()
+    gnupg.start_agent()
+    signer = SshAgent(folder, process.group)
+    host.unlock_command = signer.unlock_command
+    setup = Setup(folder, env, network.closed_port, network.forwarded_names, await signer.listen())
+    plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state, settings.denied_paths)
+    conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client)
+    sandbox = confinement.prepare([workspace], settings.allowed_paths)
+    try:
+        sandbox.start(
+            arranged.argv, lambda argv, descriptors: process.start(argv, descriptors, arranged.env | setup.env)
+        )
+        await network.start(sandbox.namespaces if isinstance(sandbox, Bubblewrap) else None)
+    except (OSError, DefenseClawError) as error:
+        process.kill()
+        raise DefenseClawError(f"the sandbox could not be built: {error}") from None
+    sandbox.release()
+    return process
+
+
+def _backend(conversation: Conversation) -> type[Backend] | None:
+    settings = conversation.settings
+    if settings.sandbox == "never":
+        return None
+    backend, shortfall = choose_backend()
+    if settings.sandbox == "required" and not (backend and backend.is_complete):
+        raise DefenseClawError(f"profile '{settings.profile}' has `sandbox: required`, and {shortfall}")
+    if backend is None:
+        conversation.launch_notices.append(("has no sandbox on this machine", f"Only the rules guard it: {shortfall}."))
+    return backend
+
+
+def _new_folder(data_dir: DataDir) -> Path:
+    """Its watchdog removes a launch's folder, unless the machine loses power first."""
+    for old in (data_dir.root / "run").glob("[0-9]*"):
+        with suppress(PermissionError, ValueError):
+            try:
+                os.kill(int(old.name), 0)
+            except ProcessLookupError:
+                shutil.rmtree(old, ignore_errors=True)
+    shutil.rmtree(folder := data_dir.root / "run" / str(os.getpid()), ignore_errors=True)
+    try:
+        folder.mkdir(0o700, parents=True)
+    except OSError as error:
+        raise DefenseClawError(f"cannot create {folder}: {error.strerror}") from None
+    return folder

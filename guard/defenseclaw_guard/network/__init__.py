@@ -1,0 +1,1 @@
+"""The sandbox's only ways out: the proxy, the loopback ports and the ssh agent."""

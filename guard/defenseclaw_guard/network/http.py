@@ -1,0 +1,88 @@
+"""HTTP/1.1 on a connection, read and written by h11."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from http import HTTPStatus
+
+import h11
+
+from defenseclaw_guard.network.streams import CHUNK_BYTES, Peer, join
+
+Headers = list[tuple[bytes, bytes]]
+
+
+class HttpPeer:
+    def __init__(self, peer: Peer, *, is_client: bool, received: bytes = b"") -> None:
+        self.peer = peer
+        self.state = h11.Connection(h11.SERVER if is_client else h11.CLIENT, max_incomplete_event_size=1 << 18)
+        if received:
+            self.state.receive_data(received)
+
+    async def next(self) -> object:
+        while (event := self.state.next_event()) is h11.NEED_DATA:
+            self.state.receive_data(await self.peer.reader.read(CHUNK_BYTES))
+        return event
+
+    async def requests(self) -> AsyncIterator[h11.Request]:
+        """For as long as the client keeps the connection alive."""
+        while isinstance(request := await self.next(), h11.Request):
+            yield request
+            if not self.start_next():
+                return
+
+    async def body(self) -> AsyncIterator[bytes]:
+        if self.state.they_are_waiting_for_100_continue:
+            await self.send(h11.InformationalResponse(status_code=100, headers=[]))
+        while isinstance(event := await self.next(), h11.Data):
+            yield event.data
+
+    async def response(self) -> h11.Response | h11.InformationalResponse:
+        """The final one, or a switch to another protocol."""
+        while isinstance(event := await self.next(), h11.InformationalResponse) and event.status_code != 101:
+            pass
+        if not isinstance(event, h11.Response | h11.InformationalResponse):
+            raise ConnectionResetError("the server closed the connection")
+        return event
+
+    async def send(self, *events: h11.Event) -> None:
+        await self.peer.send(b"".join([self.state.send(event) or b"" for event in events]))
+
+    async def reply(self, status: int, text: bytes, content_type: bytes = b"text/plain; charset=utf-8") -> None:
+        """In the server's place, if nothing of a response has gone out yet."""
+        headers = [(b"Content-Type", content_type), (b"Content-Length", b"%d" % len(text)), (b"Connection", b"close")]
+        with suppress(h11.LocalProtocolError):
+            head = h11.Response(status_code=status, headers=headers, reason=HTTPStatus(status).phrase)
+            await self.send(head, h11.Data(text), h11.EndOfMessage())
+
+    def start_next(self) -> bool:
+        if is_reusable := self.state.our_state is self.state.their_state is h11.DONE:
+            self.state.start_next_cycle()
+        return is_reusable
+
+
+def without(headers: Iterable[tuple[bytes, bytes]], *names: bytes) -> Headers:
+    return [(name, value) for name, value in headers if name.lower() not in names]
+
+
+async def pass_through(client: HttpPeer, server: HttpPeer, request: h11.Request) -> None:
+    """One exchange, with neither body held."""
+    await server.send(request)
+    async for data in client.body():
+        await server.send(h11.Data(data))
+    await server.send(h11.EndOfMessage())
+    await pass_back(client, server, await server.response())
+
+
+async def pass_back(client: HttpPeer, server: HttpPeer, response: h11.Response | h11.InformationalResponse) -> None:
+    # h11 writes only version 1.1, and chooses the framing that goes with it.
+    await client.send(
+        type(response)(status_code=response.status_code, headers=response.headers, reason=response.reason)
+    )
+    if response.status_code == 101:
+        await server.peer.send(client.state.trailing_data[0])
+        await client.peer.send(server.state.trailing_data[0])
+        await join(client.peer, server.peer)
+        return
+    async for data in server.body():
+        await client.send(h11.Data(data))
+    await client.send(h11.EndOfMessage())

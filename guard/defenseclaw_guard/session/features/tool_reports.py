@@ -1,0 +1,63 @@
+"""The agent's reports of its tool calls, which show what it did without asking and which walls it hit."""
+
+from defenseclaw_engine.acp import texts
+from defenseclaw_engine.acp.intent import intent_of_tool_call
+from defenseclaw_engine.base.json_values import as_text
+from defenseclaw_engine.channel.messages import Evaluate
+from defenseclaw_engine.model.subject import Subject
+from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_guard.session import gate, judging, replies, wording
+from defenseclaw_guard.session.context import FrameContext
+from defenseclaw_guard.session.conversation import Session
+from defenseclaw_guard.session.features import metering, secret_files, taint_and_approvals, tool_calls, walls
+from defenseclaw_guard.session.lanes import Task
+from defenseclaw_guard.session.outbox import TO_AGENT
+
+
+def relay_update(context: FrameContext) -> Task[None]:
+    session, change = context.session, context.frame.params["update"]
+    call, call_id = tool_calls.merge(session, change), as_text(change.get("toolCallId"))
+    # `in_progress` comes before the agent's question, so only the end of a call shows that it ran.
+    is_finished = change.get("status") in tool_calls.FINISHED
+    if not (is_finished or session.is_replaying):
+        yield from secret_files.prepare(context, call.fields)
+    done_unasked = tool_calls.done_unasked(session, call) if is_finished else None
+    verdict, _ = yield from judging.judge_and_redact(context, done_unasked, unmediated=not session.is_replaying)
+    if is_finished:
+        tool_calls.finish(session, call_id)
+        taint_and_approvals.end_calls(session, call_id)
+        secret_files.repair(session)
+        if not tool_calls.open_calls(session):
+            walls.end_calls(session)
+    if (yield from gate.may_pass(context, verdict)):
+        context.forward()
+        _report(session, verdict)
+    metering.note_output(session, change.get("rawInput", ""))
+    yield from metering.count_call(session, call_id)
+    # What a file or a page says is no sign of a wall.
+    if is_finished and (intent := intent_of_tool_call(call.fields)).commands + intent.writes:
+        output = texts.strings_in([call.fields.get("content"), change.get("rawOutput"), change.get("_meta")])
+        yield from walls.explain(session, "\n".join(output), intent.cwd)
+
+
+def judge_unfinished(context: FrameContext) -> Task[None]:
+    """At the end of a turn, a call that started and never asked may well have run."""
+    session = context.session
+    for intent in tool_calls.unasked_intents(session, "in_progress"):
+        question = Evaluate(0, judging.origin_of(context, frame_count=0), Subject("tool", unmediated=True))
+        question.origin.surface = "tool"
+        _report(session, (yield from judging.evaluate(session, question, intent)), may_cancel=False)
+
+
+def _report(session: Session, verdict: Verdict, *, may_cancel: bool = True) -> None:
+    if not (session.conversation.is_enforcing and verdict.unmediated):
+        return
+    if verdict.raw_action in ("confirm", "block"):
+        cancels = may_cancel and verdict.severity == "CRITICAL" and bool(session.turn_id)
+        headline = "stopped this turn" if cancels else "could not check this first"
+        session.tell(headline, f"The agent did or tried this without asking. {wording.explanation(verdict)}")
+        if cancels:
+            session.conversation.out.send(TO_AGENT, replies.cancel(session.id))
+    if verdict.spans:
+        detail = "The agent ran that tool itself, so the model has already seen the secret. Replace it if it is real."
+        session.tell("hid a secret in a tool's output", detail, once=True)
