@@ -26,7 +26,11 @@ import json, os, socket, sys
 link = socket.socket(socket.AF_UNIX)
 link.connect({address!r})
 socket.send_fds(link, [json.dumps([os.getpid(), sys.argv[1:], dict(os.environ)]).encode()], [0, 1])
-sys.exit(int(link.recv(8) or 0))
+while (order := link.recv(1 << 16)).startswith(b"$"):
+    import subprocess
+    done = subprocess.run(order[1:], shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    link.sendall(json.dumps([done.returncode, done.stdout.decode(errors="replace")]).encode() + b"\\n")
+sys.exit(int(order or 0))
 """
 
 
@@ -126,6 +130,26 @@ class Link:
         self.editor.send(frames.prompt(id, "Tidy up the parser.", session))
         assert self.agent.recv()["id"] == id
         return self
+
+    def start_as_agent(self, command):
+        """In the agent's own process, unannounced. Returns a function that waits for the status and the output."""
+        self.lifeline.sendall(b"$" + command.encode())
+        return lambda: tuple(json.loads(self.lifeline.makefile().readline()))
+
+    def run_as_agent(self, command):
+        return self.start_as_agent(command)()
+
+    def run_as_editor(self, command, id="run", **params):
+        """What an editor does with the agent's `terminal/create`."""
+        self.agent.send(frames.request(id, "terminal/create", command=command, **params))
+        wrapped = self.editor.recv()["params"]
+        self.editor.send(frames.result(id, terminalId="t"))
+        assert self.agent.recv()["id"] == id
+        done = subprocess.run(
+            [wrapped["command"], *wrapped["args"]], cwd=wrapped.get("cwd", self.rig.workspace), env=self.rig.env,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **self.rig.identity,
+        )  # fmt: skip
+        return done.returncode, done.stdout
 
     def startup_error(self):
         self.editor.send({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": 1}})
