@@ -8,6 +8,7 @@ import credentials
 import events
 import ledger
 import peer
+import sandbox
 import traffic
 from harness import rig
 
@@ -15,7 +16,8 @@ from defenseclaw_engine.base.data_dir import DataDir
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer", help="the `agentguard` command of agentguard-mcp 0.2.0, in an environment of its own")
-peer.measure(parser.parse_args().peer)
+parser.add_argument("--srt", help="the `srt` command of sandbox-runtime")
+peer.measure((args := parser.parse_args()).peer)
 traffic.measure()
 with rig() as home:
     events.fill(DataDir(home.data_dir))
@@ -24,3 +26,4 @@ with rig() as home:
 ledger.main()
 if os.geteuid() == 0:
     credentials.main()
+    sandbox.measure(args.srt)

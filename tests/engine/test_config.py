@@ -58,6 +58,22 @@ def test_switches_and_allow_lists_refuse(text):
         resolve(acp(text), BindingId("zed", "kiro"))
 
 
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("mode: closed", "'ask', 'strict' or 'open'"),
+        ("allow: [https://docs.test/guide]", "should be a host"),
+        ("deny: ['docs.test:99999']", "its port"),
+        ("forward: [db.test]", "with its port"),
+        ("forward: ['169.254.169.254:80']", "never reached"),
+        ("alow: []", "allow"),
+    ],
+)
+def test_a_bad_network_setting_is_named_with_its_line(setting, words):
+    with pytest.raises(DefenseClawError, match=f"6.*{words}"):
+        acp(f"  profiles:\n    default:\n      network:\n        {setting}")
+
+
 def test_another_profile_is_called_stale_and_not_undefined():
     with pytest.raises(BindingRefused, match="profile 'forged' no longer matches the configured 'default'"):
         admit(acp(""), BindingId("zed", "kiro"), "forged", "observe")

@@ -11,6 +11,8 @@ from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.evaluation import decide
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.session.conversation import Conversation
+from defenseclaw_guard.session.features import hosts
+from defenseclaw_guard.session.lanes import Job
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
@@ -57,6 +59,17 @@ class Bench:
 
     def end_turn(self, session="s1", **result):
         return self.agent(frames.result(f"turn-{session}", stopReason="end_turn", **result))
+
+    def connect(self, host, port=443, carried=b""):
+        """What the proxy asks. Returns a list that gets the refusal, or an empty one, and what reached the editor."""
+        refusal, lane = [], self.conversation.lanes[TO_EDITOR]
+
+        def decide():
+            refusal.append((yield from hosts.decide(self.conversation, host, port, carried)))
+
+        lane.add(Job(decide()))
+        lane.run()
+        return refusal, self.settle()[0]
 
     def editor(self, *sent):
         return self._send(TO_AGENT, sent)
