@@ -35,7 +35,7 @@ class LocalHost:
 
     def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        state = self._agent.state_folders if self._agent else ()
+        state = self._agent.located(self._agent.state_folders, os.environ) if self._agent else ()
         self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
         return workspace
 
@@ -48,7 +48,7 @@ class LocalHost:
         return "project" if any(host in hosts for _, hosts in chosen) else ""
 
     def _read_configured(self, workspace: Workspace) -> tuple[set[Endpoint], set[str]]:
-        files = self._agent.config_files if self._agent else []
+        files = self._agent.located(self._agent.config_files, os.environ) if self._agent else []
         return agent_endpoints(os.environ, files, [workspace.cwd]), project_hosts(os.environ, workspace)
 
     def read_text(self, path: str) -> str:

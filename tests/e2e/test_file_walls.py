@@ -88,6 +88,13 @@ def test_caches_temporary_folders_and_allowed_paths_are_open(rig, thesis, runner
     assert getattr(rig.guarded().begin_turn(), runner)("sh work.sh") == (0, "")
 
 
+def test_an_agent_s_state_is_open_wherever_its_variables_put_it(rig):
+    rig.install("opencode")
+    (entry,) = rig.json("defenseclaw acp setup --client zed --agent opencode --activate")["results"][0]["entries"]
+    link = rig.launch(entry, {"XDG_DATA_HOME": f"{rig.home}/data"})
+    assert [link.run_as_agent(f"touch ~/data/{name}")[0] for name in ("opencode/x", "x")] == [0, 1]
+
+
 def test_the_walls_follow_the_sessions(rig):
     (other := rig.home / "other").mkdir()
     link = rig.guarded()

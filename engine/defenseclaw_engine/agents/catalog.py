@@ -1,6 +1,7 @@
 """The packaged registry of agents, and how well each is known to work. Nothing is downloaded or run to build it."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,12 @@ from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 EvidenceLevel = Literal["cataloged", "tested", "certified"]
 # What a no-prompts mode lets through: file edits, or everything.
 HandsOffScope = Literal["edits", "all"]
+_XDG = {
+    "XDG_CONFIG_HOME": "~/.config",
+    "XDG_DATA_HOME": "~/.local/share",
+    "XDG_STATE_HOME": "~/.local/state",
+    "XDG_CACHE_HOME": "~/.cache",
+}
 
 
 class Asking(msgspec.Struct, forbid_unknown_fields=True):
@@ -49,9 +56,16 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     state_folders: list[str] = []
     # Where its custom models and MCP servers are set. One that does not start with `~` lies in a project.
     config_files: list[str] = []
+    # Variables that name another place for one of those folders.
+    moved_by: dict[str, str] = {}
     # Its own services, as globs.
     hosts: list[str] = []
     asking: Asking = msgspec.field(default_factory=Asking)
+
+    def located(self, paths: list[str], env: Mapping[str, str]) -> list[str]:
+        """The paths, and where the environment has moved any of them."""
+        moves = [(folder, env[name]) for name, folder in (_XDG | self.moved_by).items() if env.get(name, "")[:1] == "/"]
+        return paths + [to + path[len(at) :] for path in paths for at, to in moves if f"{path}/".startswith(f"{at}/")]
 
     @property
     def install_hint(self) -> str:

@@ -60,7 +60,9 @@ def coverage_of(data_dir: DataDir, lock: ContractLock, profile: Profile | None) 
     if backend is None:
         coverage.sandbox = f"none: {shortfall}" if shortfall else "off, as the profile says"
         return coverage
-    plan = plan_sandbox(data_dir, lock, agent.state_folders if agent else [], profile.denied_paths)
+    plan = plan_sandbox(
+        data_dir, lock, agent.located(agent.state_folders, os.environ) if agent else [], profile.denied_paths
+    )
     coverage.contained = backend.is_complete
     coverage.sandbox = backend.name + (f". For the full sandbox: {shortfall}" if shortfall else "")
     coverage.writable = ["each session's project", *plan.with_folders(profile.allowed_paths).writable]

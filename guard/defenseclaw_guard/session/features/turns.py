@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from defenseclaw_engine.acp import methods
+from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import files_in_prompt, intent_of_launch
 from defenseclaw_engine.base.json_values import as_object, as_text, objects_in
 from defenseclaw_engine.model.intent import Intent
@@ -101,6 +101,8 @@ def prompt(context: FrameContext) -> Task[None]:
 def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameContext) -> Task[None]:
     session = context.session
     secret_files.repair(session)
+    if error := context.frame.message.get("error"):
+        yield from walls.explain(session, "\n".join(texts.strings_in(error)))
     yield from walls.await_answers(session)
     yield from tool_reports.judge_unfinished(context)
     if usage:
