@@ -10,7 +10,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.launch.command_line import Launch
 from defenseclaw_engine.launch.lock import ContractLock
-from defenseclaw_engine.sandbox import gnupg, ssh
+from defenseclaw_engine.sandbox import git, gnupg, ssh
 from defenseclaw_engine.sandbox.backend import Backend, Setup
 from defenseclaw_engine.sandbox.bubblewrap import Bubblewrap
 from defenseclaw_engine.sandbox.plan import make_state_folders, plan_sandbox
@@ -50,7 +50,7 @@ async def start_agent(
     gnupg.start_agent()
     signer = SshAgent(folder, process.group)
     host.unlock_command = signer.unlock_command
-    setup = Setup(folder, env, network.closed_port, network.forwarded_names, await signer.listen())
+    setup = Setup(folder, env | git.environment(), network.closed_port, network.forwarded_names, await signer.listen())
     plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state, settings.denied_paths)
     conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client)
     sandbox = confinement.prepare([workspace], settings.allowed_paths)
