@@ -26,6 +26,8 @@ class _Places(msgspec.Struct):
     # Each with the program that needs it made before it can fill it: "" for all programs, null for none.
     caches: dict[str, str | None]
     cache_variables: list[str]
+    # Programs that run outside the sandbox later, and lie in one of the caches.
+    installed_tools: list[str]
     start_up: list[str]
     hidden: list[str]
 
@@ -132,7 +134,7 @@ def plan_sandbox(
     named = [folder for folder in existing(filter(os.path.isabs, named)) if not is_within(home, folder)]
     keys = [link for link in Path(home).glob(".ssh/id_*") if link.is_symlink() and link.suffix != ".pub"]
     hidden = existing([data_dir.root, lock.token_file, *places.hidden, *keys, *matching(denied_paths)])
-    programs = existing(filter(os.path.isabs, os.get_exec_path()))
+    programs = existing([*filter(os.path.isabs, os.get_exec_path()), *matching(places.installed_tools)])
     own_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "defenseclaw")
     return SandboxPlan(
         writable=existing([*places.temp, *places.caches, *named, *agent_state]),
