@@ -35,7 +35,10 @@ class Network:
         )
         targets = [target.rpartition(":") for target in conversation.settings.forward] if is_closed else []
         self._forwarded = [(host, int(port)) for host, _, port in targets]
-        names = dict.fromkeys(host for host, _ in self._forwarded if not address_of(host))
+        # A tool's own settings may name the company's proxy. Inside, that address leads to ours.
+        self._proxies = {(proxy.hostname or "", port_of(proxy)) for proxy in self._dialer.proxies if is_closed}
+        remote = [host for host, _ in [*self._forwarded, *sorted(self._proxies)] if not is_loopback(host)]
+        names = dict.fromkeys(host for host in remote if not address_of(host))
         # From the range that is set aside for tests of networks, so that it is no real host's.
         self.forwarded_names = {name: f"198.18.{number // 250}.{number % 250 + 1}" for number, name in enumerate(names)}
         self._twins: list[Twins] = []
@@ -63,8 +66,14 @@ class Network:
         for host, port in self._forwarded:
             namespaces.add_address(address := self.forwarded_names.get(host, host))
             self._running.append(await serve(self._inside.listen(address, port), self._forwarder(host, port)))
+        for host, port in self._proxies:
+            address = "127.0.0.1" if host == "localhost" else self.forwarded_names.get(host, host)
+            with suppress(OSError):
+                if not is_loopback(host):
+                    namespaces.add_address(address)
+                self._running.append(await serve(self._inside.listen(address, port), self._serve))
         # A proxy or a resolver on this machine would lead past ours.
-        closed = {_DNS_PORT, *(port_of(proxy) for proxy in self._dialer.proxies if is_loopback(proxy.hostname or ""))}
+        closed = {_DNS_PORT, *(port for host, port in self._proxies if is_loopback(host))}
         self._twins = [Twins(self._outside, self._inside, closed), Twins(self._inside, self._outside, set())]
         self._conversation.refresh_ports = self._refresh_ports
         self._poll()
