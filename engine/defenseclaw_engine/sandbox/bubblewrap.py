@@ -118,7 +118,9 @@ class Bubblewrap:
         if path == ssh.folder():
             words += [word for file in ssh.public_files() for word in ("--ro-bind-try", file, file)]
             words += [word for file in ssh.host_lists() for word in ("--bind-try", file, file)]
-            words += self._overlays(ssh.user_files(_PRIVATE))
+            # `ssh -i` skips a key that is not there. For one that it cannot read, it turns to the agent.
+            words += [word for file in ssh.private_keys() for word in ("--ro-bind", os.devnull, file)]
+            words += self._overlays(ssh.user_files(_PRIVATE) | ssh.missing_public_keys())
         # Otherwise writes would seem to work, and be thrown away.
         return [*words, "--remount-ro", path]
 

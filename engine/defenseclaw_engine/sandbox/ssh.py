@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shlex
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from defenseclaw_engine.sandbox.backend import script_command
 _SYSTEM = "/etc/ssh"
 _PUBLIC = ("config.d", "conf.d", "*.pub", "*/*.pub", "allowed_signers")
 _INCLUDE = re.compile(r"^[ \t]*include[ \t=]+(.+)", re.IGNORECASE | re.MULTILINE)
+_IDENTITY_AGENT = re.compile(r"^[ \t]*identityagent\b.+", re.IGNORECASE | re.MULTILINE)
 _MAX_INCLUDES = 1000
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z ]*PRIVATE")
 
@@ -50,8 +52,9 @@ def public_files() -> list[str]:
         os.path.join(os.path.realpath(os.path.dirname(f)), os.path.basename(f))
         for f in _config_files(f"{folder()}/config")
     ]
-    # The sockets of agents that the config names, such as a password manager's.
-    found += [str(path) for path in Path(folder()).glob("*") if path.name == "agent" or path.is_socket()]
+    # The sockets of agents that the config names, such as a password manager's. A control socket would lead past the proxy.
+    agents = "\n".join(_IDENTITY_AGENT.findall(_user_config()))
+    found += [str(path) for path in Path(folder()).glob("*") if f"/{path.name}" in agents and not path.is_file()]
     return [
         path
         for path in dict.fromkeys(found)
@@ -71,12 +74,23 @@ def make_host_list() -> None:
 
 
 def private_keys() -> list[str]:
-    """Those that ssh or git would use. A server gives up after a few wrong keys, so the others are left out."""
+    """First those that ssh or git would use unasked, since a server gives up after a few wrong keys."""
     named = _user_config() + "".join(
         text_or_nothing(Path.home() / name) for name in (".gitconfig", ".config/git/config")
     )
     files = [path for path in sorted(Path(folder()).glob("**/*")) if path.is_file() and _is_key(str(path))]
-    return [str(path) for path in files if path.name.startswith("id_") or path.name in named or len(files) < 5]
+    return list(map(str, sorted(files, key=lambda path: not (path.name.startswith("id_") or path.name in named))))
+
+
+def missing_public_keys() -> dict[str, str]:
+    """With `IdentitiesOnly`, ssh needs the public half in order to pick a key from the agent."""
+    made = {}
+    for key in private_keys():
+        with suppress(OSError, subprocess.SubprocessError):
+            if not os.path.exists(f"{key}.pub"):
+                argv, null = ["ssh-keygen", "-y", "-P", "", "-f", key], subprocess.DEVNULL
+                made[f"{key}.pub"] = subprocess.check_output(argv, stdin=null, stderr=null, text=True, timeout=2)
+    return made
 
 
 def user_files(socket_folder: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -50,8 +51,8 @@ class SshAgent:
             await client.send(_string(reply))
 
     def unlock_command(self) -> str:
-        agent = "" if os.path.exists(self._users_socket) else f"SSH_AUTH_SOCK={self.own_socket} "
-        return f"{agent}ssh-add {' '.join(self.locked_keys)}" if self.locked_keys else ""
+        agent = "" if os.path.exists(self._users_socket) else f"SSH_AUTH_SOCK={shlex.quote(str(self.own_socket))} "
+        return f"{agent}ssh-add {shlex.join(self.locked_keys)}" if self.locked_keys else ""
 
     async def _sockets(self) -> list[str]:
         self._starting = self._starting or asyncio.ensure_future(asyncio.to_thread(self._load_key_files))
