@@ -16,7 +16,13 @@ from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.paths import real_paths
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
-from defenseclaw_engine.sandbox.configured_hosts import Endpoint, agent_endpoints, endpoints_in, project_hosts
+from defenseclaw_engine.sandbox.configured_hosts import (
+    Endpoint,
+    agent_endpoints,
+    endpoints_in,
+    project_hosts,
+    ssh_hosts,
+)
 
 # The clock is read four times a second while a turn is metered, so a longer gap is time that the guard did not run.
 _MAX_GAP_SECONDS = 2.0
@@ -24,6 +30,7 @@ _MAX_GAP_SECONDS = 2.0
 
 class LocalHost:
     real_paths = staticmethod(real_paths)
+    ssh_hosts = staticmethod(ssh_hosts)
 
     def __init__(self, folder: str, agent: Agent | None, guard_files: list[str], *, joins_arguments: bool) -> None:
         self._folder, self._agent, self._guard_files = folder, agent, guard_files

@@ -1,5 +1,6 @@
 """The hosts that the user has already chosen, by naming them in a setting: of the agent, of git or of a package tool."""
 
+import functools
 import glob
 import os
 import re
@@ -64,9 +65,16 @@ def project_hosts(env: Mapping[str, str], workspace: Workspace) -> set[str]:
     remotes = [*workspace.remotes, *modules]
     found = endpoints_in("\n".join([*variables, *remotes, _read(patterns, _REGISTRY_SETTING)]))
     over_ssh = {
-        match[1] for remote in remotes if (match := _SCP_FORM.match(remote) or re.match(r"ssh://([\w.-]+)", remote))
+        match[1]
+        for remote in remotes
+        if (match := _SCP_FORM.match(remote) or re.match(r"ssh://(?:[^/@]*@)?([\w.-]+)", remote))
     }
-    return {host for host, _ in found} | {host.lower() for alias in over_ssh for host in _ssh_hosts(alias)}
+    return {host for host, _ in found} | {host for alias in over_ssh for host in ssh_hosts(alias)}
+
+
+@functools.lru_cache(256)
+def ssh_hosts(alias: str) -> frozenset[str]:
+    return frozenset(host.lower() for host in _ssh_hosts(alias))
 
 
 def _ssh_hosts(alias: str, jumps_left: int = 3) -> list[str]:

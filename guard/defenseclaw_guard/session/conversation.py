@@ -40,6 +40,9 @@ class Host(Protocol):
     def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
         """Whether the agent's or a project's settings name this host."""
 
+    def ssh_hosts(self, alias: str) -> frozenset[str]:
+        """Where the user's ssh config sends this name, with its jump hosts."""
+
     def real_paths(self, spelling: str) -> list[str]: ...
 
     def read_text(self, path: str) -> str: ...

@@ -16,8 +16,14 @@ from defenseclaw_guard.session.features import dialogs, streams, taint_and_appro
 from defenseclaw_guard.session.lanes import Task, Wait
 
 _MAX_REMEMBERED = 4096
+_MAX_REMOTE_CHARACTERS = 2048
 # After one of these, a bare name is a host. After any other program, `build.sh` is a file.
 _NETWORK_PROGRAMS = r"curl|wget|https?|xh|ssh|scp|sftp|rsync|git|nc|ncat|telnet|openssl|psql|mysql|redis-cli|grpcurl"
+# The host in a URL, or the host or ssh alias in `name:path`.
+_NEW_REMOTE = re.compile(
+    r"\bgit\s(?:[^\n;&|]{0,200}?\s)?(?:clone|submodule add|remote (?:add|set-url))\s(?:[^\n;&|]{0,200}?\s)??[\"']?"
+    r"(?:\w+://(?:[^\s/@]+@)?([\w.-]+)|(?:[\w.-]+@)?([\w.-]+):(?!//))"
+)
 
 
 @dataclass
@@ -27,6 +33,10 @@ class _Named:
     prompt: str = ""
     # Its latest commands and fetches that passed, each with whether the user said yes to it.
     passed: deque[tuple[Intent, bool]] = field(default_factory=lambda: deque(maxlen=256))
+
+
+class _NewRemotes(dict[str, Intent]):
+    """The git remotes that a session's commands have added, each with its command. Later turns push to them."""
 
 
 class _Answers(dict[str, bool]):
@@ -56,6 +66,8 @@ def note_servers(session: Session, urls: list[str]) -> None:
 def note_passed(session: Session, intent: Intent | None, *, was_approved: bool = False) -> None:
     if intent and (intent.commands or intent.urls):
         session.turn_states.of(_Named).passed.append((intent, was_approved))
+        for url_host, alias in _NEW_REMOTE.findall("\n".join(intent.commands)[:_MAX_REMOTE_CHARACTERS]):
+            session.states.of(_NewRemotes)[url_host or alias] = intent
         # A host that was refused for want of a name may have one now.
         state = session.conversation.states.of(_Decided)
         state.refusals = {key: refusal for key, refusal in state.refusals.items() if not refusal}
@@ -135,6 +147,9 @@ def _standing(conversation: Conversation, host: str) -> tuple[Session, Standing,
                 return session, "approved" if was_approved else "named", intent
         if re.search(name, session.turn_states.of(_Named).prompt):
             return session, "named", doing
+        for remote, intent in session.states.of(_NewRemotes).items():
+            if host == remote.lower() or host in conversation.host.ssh_hosts(remote):
+                return session, "named", intent
     return current, "", doing
 
 
