@@ -36,10 +36,10 @@ class Confinement:
         self._make_backend, self._base, self._setup, self._client = backend, base, setup, client
         self.is_complete, self.closes_network = backend.is_complete, setup.proxy_port is not None
         self.plan = self.agents_plan = base
-        self._wrapper = setup.folder / "sandbox"
+        self.wrapper = setup.folder / "sandbox"
         # The editor shows the command, which a longer wrapper would bury.
         script = f'#!/bin/sh\nexec {shlex.join(enter_command(setup))} "$@"\n'
-        write_atomically(self._wrapper, os.fsencode(script), 0o700, is_durable=False)
+        write_atomically(self.wrapper, os.fsencode(script), 0o700, is_durable=False)
 
     def prepare(self, workspaces: Iterable[Workspace], folders: Iterable[str]) -> Backend:
         self.plan = self.agents_plan = self._base.with_workspaces(workspaces).with_folders(folders)
@@ -81,9 +81,9 @@ class Confinement:
         given = [(f"{item.get('name')}={item.get('value')}", item) for item in objects_in(request.get("env"))]
         early = [setting for setting, _ in given if setting.startswith(_ACT_EARLY)]
         argv = ["/usr/bin/env", *early, *argv] if early or argv[0].startswith("-") else argv
-        changed = {"command": str(self._wrapper), "args": argv}
+        changed = {"command": str(self.wrapper), "args": argv}
         if terminal_arguments(self._client) != "kept":
-            changed = {"command": shlex.quote(str(self._wrapper)), "args": ["--encoded", *map(_encoded, argv)]}
+            changed = {"command": shlex.quote(str(self.wrapper)), "args": ["--encoded", *map(_encoded, argv)]}
         return request | changed | ({"env": [item for setting, item in given if setting not in early]} if early else {})
 
 

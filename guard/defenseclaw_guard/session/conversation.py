@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -62,6 +63,8 @@ class Sandbox(Protocol):
     agents_plan: SandboxPlan
     is_complete: bool
     closes_network: bool
+    # A program that runs its arguments inside.
+    wrapper: Path
 
     def follow(self, workspaces: Iterable[Workspace], folders: Iterable[str], for_a_call: Iterable[str]) -> None: ...
 

@@ -1,6 +1,7 @@
 """How a wall shows in a tool's output."""
 
 import re
+import shlex
 
 from defenseclaw_guard.session import wording
 from defenseclaw_guard.session.conversation import Sandbox
@@ -58,7 +59,9 @@ def notice_for(output: str, sandbox: Sandbox, unlock_command: str) -> tuple[str,
             f"One needs its passphrase. Run this in a terminal:\n\n{wording.code(unlock_command)}",
         )
     if "gpg failed to sign" in output:
-        unlock = wording.code("echo | gpg --clearsign")
+        # GnuPG remembers a passphrase apart for the socket that the sandbox uses, so it must be given through that.
+        sign = f"echo | {shlex.quote(str(sandbox.wrapper))} gpg --clearsign"
+        unlock = wording.code(f"GPG_TTY=$(tty) gpg-connect-agent updatestartuptty /bye; {sign}")
         return "hides your GnuPG keys", f"If yours needs its passphrase, run this in a terminal:\n\n{unlock}"
     for path in sandbox.plan.hidden:
         if path in output and re.search(
