@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server that listens only on a socket in its own folder."""
+"""A throwaway PostgreSQL server that listens on a socket in its own folder, and on no address unless told."""
 
 import os
 import shutil
@@ -17,8 +17,8 @@ IDENTITY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() =
 
 
 class Postgres:
-    def __init__(self, programs, folder):
-        self.programs, self.folder = programs, folder
+    def __init__(self, programs, folder, addresses):
+        self.programs, self.folder, self.addresses = programs, folder, addresses
         self.url = f"postgresql://test@/postgres?host={folder}"
 
     def run(self, program, *args, check=True):
@@ -26,7 +26,7 @@ class Postgres:
         subprocess.run(argv, cwd=self.folder, check=check, capture_output=True, **IDENTITY)
 
     def start(self):
-        options = f"-k {self.folder} -c listen_addresses= -c fsync=off"
+        options = f"-k {self.folder} -c listen_addresses={self.addresses} -c fsync=off"
         self.run("pg_ctl", "-l", f"{self.folder}/log", "-o", options, "start")
 
     def stop(self):
@@ -65,15 +65,17 @@ class Postgres:
 
 
 @contextmanager
-def postgres_server():
+def postgres_server(addresses=""):
     initdb = next(iter(sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))), None) or shutil.which("initdb")
     if not initdb:
         pytest.skip("PostgreSQL is not installed")
     with tempfile.TemporaryDirectory() as folder:
         if IDENTITY:
             os.chown(folder, 65534, 65534)
-        server = Postgres(Path(initdb).parent, folder)
+        server = Postgres(Path(initdb).parent, folder, addresses)
         server.run("initdb", "--no-sync", "--auth=trust", "--username=test")
+        with Path(folder, "data/pg_hba.conf").open("a") as rules:
+            rules.write("host all all samehost trust\n")
         server.start()
         try:
             yield server
