@@ -79,3 +79,7 @@ def test_a_second_project_is_worked_in_while_the_first_is_running(dev, guards):
     assert len(first.link.editor.until_reply("still running")) == 1
     first.run(f"curl -sS -o sibling http://localhost:{ports[1]}/")
     assert dev.path("sibling").read_text() == "two\n"
+
+
+def test_a_command_writes_to_its_own_streams_by_name(dev):
+    assert dev.open_editor().run("{ echo one > /dev/stderr; echo two > /dev/fd/1; } 2>&1 | sort") == "one\ntwo"

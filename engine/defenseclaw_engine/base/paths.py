@@ -16,6 +16,8 @@ MAX_PATH = 4096
 MAX_GLOB_MATCHES = 10_000
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 HAS_GLOB = re.compile(r"[*?\[]").search
+# Links that lead somewhere else for each process, so ours say nothing about a command's.
+_OWN_STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1", "/dev/fd/2")
 
 
 def absolute(spelling: str, cwd: str, home: str) -> str:
@@ -57,6 +59,8 @@ def real_paths(spelling: str) -> list[str]:
     if "\0" in path:
         # No file can have this name, though a C program would stop reading it at the zero byte.
         return real_paths(spelling.partition("\0")[0])
+    if path in _OWN_STREAMS:
+        return [path]
     is_followed = path == spelling
     try:
         if not HAS_GLOB(path):
