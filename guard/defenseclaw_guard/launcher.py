@@ -19,6 +19,7 @@ from defenseclaw_guard.confinement import Confinement
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.io.agent_process import AgentProcess, require_interpreter
 from defenseclaw_guard.io.pump import Pump
+from defenseclaw_guard.network import gpg_relay
 from defenseclaw_guard.network.service import Network
 from defenseclaw_guard.network.ssh_agent import SshAgent
 from defenseclaw_guard.session.conversation import Conversation
@@ -47,10 +48,14 @@ async def start_agent(
 
     make_state_folders(workspace.agent_state)
     ssh.make_host_list()
-    gnupg.start_agent()
     signer = SshAgent(folder, process.group)
     host.unlock_command = signer.unlock_command
     setup = Setup(folder, env | git.environment(), network.closed_port, network.forwarded_names, await signer.listen())
+    if backend.is_complete:
+        setup.gnupg_sockets = await gpg_relay.listen(folder, gnupg.daemons())
+    else:
+        for daemon in gnupg.daemons():
+            gnupg.start(daemon)
     plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state, settings.denied_paths)
     conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client)
     sandbox = confinement.prepare([workspace], settings.allowed_paths)

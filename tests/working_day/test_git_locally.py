@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+from tests.support.rig import wait_for
 
 pytestmark = pytest.mark.working_day
 
@@ -36,8 +40,12 @@ def test_a_commit_is_signed_with_gpg_and_the_users_own_gpg_goes_on(dev, has_runt
 
     assert own_gpg_works()
     dev.sh("gpgconf --kill gpg-agent")
+    wait_for(lambda: not os.path.exists(dev.sh("gpgconf --list-dirs agent-socket")))
+    session.run("git commit --allow-empty -m 'after the user stopped their agent'")
     assert own_gpg_works()
-    session.run("git commit --allow-empty -m 'after a restart of the agent'")
+    assert session.run("gpg-connect-agent 'getinfo restricted' /bye") == "OK"
+    dev.write("build.sh", "ls ~/.gnupg/private-keys-v1.d")
+    assert dev.sh("sh build.sh").endswith(".key") and session.run("sh build.sh") == ""
     session.link.close()
     assert own_gpg_works()
 

@@ -25,6 +25,8 @@ class Setup:
     # Names to give an address there.
     forwarded: dict[str, str] = field(default_factory=dict)
     ssh_agent: Path | None = None
+    # Each place where gpg looks for a daemon, with the socket to put there.
+    gnupg_sockets: dict[str, Path] = field(default_factory=dict)
     # A probe tries the walls alone, without all that ordinary work needs.
     is_probe: bool = False
 

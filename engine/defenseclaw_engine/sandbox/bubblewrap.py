@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import text_or_nothing
-from defenseclaw_engine.sandbox import gnupg, ssh
+from defenseclaw_engine.sandbox import ssh
 from defenseclaw_engine.sandbox.backend import Setup, Spawn, write_entry
 from defenseclaw_engine.sandbox.mounts import Mounts, mounts_for
 from defenseclaw_engine.sandbox.namespaces import Namespaces
@@ -98,6 +98,7 @@ class Bubblewrap:
             return words
         for device in (found for pattern in _DEVICES.split() for found in glob.glob(f"/dev/{pattern}")):
             words += ["--dev-bind-try", device, device]
+        words += self._gnupg_sockets()
         for path in self._plan.hidden + existing(_RESOLVERS if self._setup.proxy_port else ()):
             words += self._hiding(path)
         # The user's terminal multiplexer would type for whoever reaches its socket.
@@ -107,8 +108,6 @@ class Bubblewrap:
         if self._setup.ssh_agent:
             words += ["--ro-bind", str(self._setup.ssh_agent), f"{_PRIVATE}/ssh-agent"]
             self._setup.env["SSH_AUTH_SOCK"] = f"{_PRIVATE}/ssh-agent"
-        for source, target in gnupg.socket_replacements():
-            words += ["--ro-bind-try", source, target]
         return words + self._overlays(self._system_files())
 
     def _hiding(self, path: str) -> list[str]:
@@ -123,6 +122,21 @@ class Bubblewrap:
             words += self._overlays(ssh.user_files(_PRIVATE) | ssh.missing_public_keys())
         # Otherwise writes would seem to work, and be thrown away.
         return [*words, "--remount-ro", path]
+
+    def _gnupg_sockets(self) -> list[str]:
+        """In a copy of their folder. A mount over a socket alone is lost when its daemon restarts, which bares the new one."""
+        words, sockets = [], self._setup.gnupg_sockets
+        for folder in existing(map(os.path.dirname, sockets)):
+            words += ["--perms", "0700", "--tmpfs", folder]
+            for entry in os.scandir(folder):
+                if entry.is_symlink():
+                    words += ["--symlink", os.readlink(entry), entry.path]
+                elif not entry.name.startswith(("S.", ".#")):
+                    words += ["--ro-bind-try", entry.path, entry.path]
+            for place, ours in sockets.items():
+                words += ["--ro-bind-try", str(ours), f"{folder}/{os.path.basename(place)}"]
+            words += ["--remount-ro", folder]
+        return words
 
     def _system_files(self) -> dict[str, str]:
         files = ssh.system_files(self._setup.proxy_port)

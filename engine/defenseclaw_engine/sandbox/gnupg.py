@@ -5,13 +5,24 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
+
+
+class Daemon(NamedTuple):
+    name: str
+    # Where gpg looks for it, and the socket that the sandbox is to reach there.
+    usual_socket: str
+    offered_socket: str
+
+
+def folder() -> Path:
+    return Path(os.environ.get("GNUPGHOME") or "~/.gnupg").expanduser()
 
 
 def _gpgconf(*arguments: str) -> str:
     """Nothing for a user who has no keys."""
-    keys = Path(os.environ.get("GNUPGHOME") or "~/.gnupg", "private-keys-v1.d").expanduser()
-    if any(keys.glob("*.key")) and (program := shutil.which("gpgconf")):
+    if any(folder().glob("private-keys-v1.d/*.key")) and (program := shutil.which("gpgconf")):
         with suppress(OSError, subprocess.SubprocessError):
             done = subprocess.run(
                 [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, cwd="/", timeout=10, check=False,
@@ -21,26 +32,22 @@ def _gpgconf(*arguments: str) -> str:
     return ""
 
 
-def start_agent() -> None:
+def daemons() -> list[Daemon]:
+    """The agent's restricted socket signs, but exports no key and cannot stop it. dirmngr would reach the network."""
+    places = {
+        name: unquote(path) for name, _, path in (line.partition(":") for line in _gpgconf("--list-dirs").splitlines())
+    }
+    wanted = [("gpg-agent", "agent-socket", "agent-extra-socket")]
+    wanted += [("keyboxd", "keyboxd-socket", "keyboxd-socket")] if "use-keyboxd" in _common_options() else []
+    return [Daemon(name, places[usual], places[offered]) for name, usual, offered in wanted if offered in places]
+
+
+def start(daemon: Daemon) -> None:
     """The user's ordinary one, as their own next use of gpg would start it. A running one is left alone."""
-    _gpgconf("--launch", "gpg-agent")
-    if "use-keyboxd" in _common_options():
-        _gpgconf("--launch", "keyboxd")
+    _gpgconf("--launch", daemon.name)
 
 
 def _common_options() -> str:
     with suppress(OSError):
-        return Path(os.environ.get("GNUPGHOME") or "~/.gnupg", "common.conf").expanduser().read_text(errors="replace")
+        return (folder() / "common.conf").read_text(errors="replace")
     return ""
-
-
-def socket_replacements() -> list[tuple[str, str]]:
-    """The agent's restricted socket signs, but exports no key and cannot stop it. dirmngr would reach the network."""
-    sockets = {
-        name: unquote(path) for name, _, path in (line.partition(":") for line in _gpgconf("--list-dirs").splitlines())
-    }
-    pairs = [
-        (sockets.get("agent-extra-socket"), sockets.get("agent-socket")),
-        (os.devnull, sockets.get("dirmngr-socket")),
-    ]
-    return [(source, target) for source, target in pairs if source and target and os.path.exists(target)]

@@ -17,6 +17,7 @@ from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.protected import installed_code
 from defenseclaw_engine.model.workspace import Workspace
+from defenseclaw_engine.sandbox import gnupg
 
 Paths = tuple[str, ...]
 
@@ -140,6 +141,7 @@ def plan_sandbox(
         writable=existing([*places.temp, *places.caches, *named, *agent_state]),
         # A home can lie in the temp folder, as in a container.
         read_only=(home, *_start_up(), *programs),
-        locked=_settings() + existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache]),
+        locked=_settings()
+        + existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache, gnupg.folder()]),
         hidden=tuple(path for path in hidden if not _is_in(os.path.dirname(path), hidden)),
     )
