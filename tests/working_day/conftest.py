@@ -15,11 +15,13 @@ from tests.support.office.web import Web
 
 
 @pytest.fixture(scope="session", autouse=True)
-def office():
+def office(tmp_path_factory):
     # It mounts over system folders and ends a user's processes, which only private namespaces make harmless.
     if os.getppid() != 1 or "WORKING_DAY_UV" not in os.environ:
         pytest.fail("run these with tests/working_day/run, which makes the namespaces that they need")
+    own_temp = tmp_path_factory.getbasetemp()
     machine.furnish()
+    own_temp.mkdir(parents=True, exist_ok=True)
     commands = machine.install_product(build_wheel(machine.WORLD / "wheel"))
     company, public = Authority("company", NEAR, FAR), Authority("public", FAR)
     machine.append(machine.SYSTEM_TRUST, company.certificate.read_text())
