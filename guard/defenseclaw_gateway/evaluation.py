@@ -27,13 +27,23 @@ from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.profiles import plan_allow
+from defenseclaw_engine.policy.evidence import masked
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.context import GatewayContext
 
 log = logging.getLogger(__name__)
 
 _MAX_QUOTED_BYTES = 8192
-_PASSED_ON = "auto_approve", "hands_off", "sandbox", "denied_paths", "allowed_paths", "agent_updates"
+_PASSED_ON = (
+    "auto_approve",
+    "hands_off",
+    "sandbox",
+    "denied_paths",
+    "allowed_paths",
+    "agent_updates",
+    "model_traffic",
+    "model_endpoints",
+)
 
 
 class BindingEvaluator:
@@ -133,7 +143,10 @@ class BindingEvaluator:
             **asdict(question.origin),
         )
         quoted = (activity.commands or activity.writes or activity.reads) if activity and not verdict.evidence else None
-        self._recorder.add(event, self._judge.rules, quoted[0][:_MAX_QUOTED_BYTES] if quoted else b"")
+        if note := verdict.secret:
+            event.target, event.exposure = note.source or event.target, note.exposure
+        shown = masked(quoted[0], question.subject.known_secrets) if quoted and type(question) is Evaluate else b""
+        self._recorder.add(event, self._judge.rules, shown[:_MAX_QUOTED_BYTES])
 
 
 def decide(judge: Judge, question: Question) -> Verdict:
@@ -142,7 +155,7 @@ def decide(judge: Judge, question: Question) -> Verdict:
         return judge.judge(question.subject)
     if type(question) is Record:
         return judge.verdict_for(question.ruling)
-    return judge.find_secrets(question.text) if type(question) is FindSecrets else Verdict()
+    return judge.find_secrets(question.subject) if type(question) is FindSecrets else Verdict()
 
 
 def metering_in(question: Question) -> Metering | None:

@@ -2,6 +2,7 @@
 
 import fnmatch
 import functools
+import glob
 import os
 import stat
 import time
@@ -11,11 +12,13 @@ from pathlib import Path
 
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
 from defenseclaw_engine.agents.catalog import Agent
+from defenseclaw_engine.agents.known_secrets import USUAL_ENV_FILES, env_files, secrets_among, secrets_in_env_file
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.paths import real_paths
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
+from defenseclaw_engine.providers.endpoints import Endpoints, configured_endpoints
 from defenseclaw_engine.sandbox.configured_hosts import (
     Endpoint,
     agent_endpoints,
@@ -33,29 +36,58 @@ class LocalHost:
     ssh_hosts = staticmethod(ssh_hosts)
 
     def __init__(self, folder: str, agent: Agent | None, guard_files: list[str], *, joins_arguments: bool) -> None:
-        self._folder, self._agent, self._guard_files = folder, agent, guard_files
+        self._folder, self.agent, self._guard_files = folder, agent, guard_files
         self.joins_arguments = joins_arguments
         self.unlock_command: Callable[[], str] = str
         # Read once, as each workspace opens, so that a script cannot name a host of its own in one of those files.
         self._configured = functools.cache(self._read_configured)
+        self._endpoints = functools.cache(self._read_endpoints)
+        self._env_secrets = secrets_among(os.environ)
+        self._env_files: dict[str, list[str]] = {}
+        self._secrets_in = functools.lru_cache(maxsize=256)(lambda path, _: secrets_in_env_file(self.read_text(path)))
         self._awake, self._last_read = 0.0, time.monotonic()
 
     def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        state = self._agent.located(self._agent.state_folders, os.environ) if self._agent else ()
+        state = self.agent.located(self.agent.state_folders, os.environ) if self.agent else ()
         self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
+        self._endpoints(workspace.cwd)
         return workspace
 
     def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
         chosen = [self._configured(workspace) for workspace in workspaces]
-        endpoints = endpoints_in("\n".join(server_urls)).union(*(own for own, _ in chosen))
-        patterns = [*(self._agent.hosts if self._agent else ()), *(name for name, _ in endpoints)]
+        endpoints = endpoints_in("\n".join(server_urls)).union(
+            self.model_endpoints(workspaces), *(own for own, _ in chosen)
+        )
+        patterns = [*(self.agent.hosts if self.agent else ()), *(name for name, _ in endpoints)]
         if any(fnmatch.fnmatchcase(host, pattern) for pattern in patterns):
             return "agent"
         return "project" if any(host in hosts for _, hosts in chosen) else ""
 
+    def model_endpoints(self, workspaces: Collection[Workspace]) -> Endpoints:
+        return dict(item for workspace in workspaces for item in self._endpoints(workspace.cwd).items())
+
+    def known_secrets(self, workspaces: Collection[Workspace], *, searches_again: bool) -> set[str]:
+        paths: set[str] = set()
+        for folder in {folder for workspace in workspaces for folder in workspace.folders}:
+            if searches_again or folder not in self._env_files:
+                self._env_files[folder] = env_files(folder)
+            paths.update(self._env_files[folder], (f"{folder}/{name}" for name in USUAL_ENV_FILES))
+        return self._env_secrets.union(
+            *(self._secrets_in(path, stamp) for path in paths if (stamp := self.stamp(path)))
+        )
+
+    def _read_endpoints(self, folder: str) -> Endpoints:
+        files = self.agent.located(self.agent.config_files, os.environ) if self.agent else []
+        # An agent that reads its own `.env` file reads the project's too.
+        files += [".env"] * any(file.endswith(".env") for file in files)
+        paths = [
+            path for file in files for path in glob.glob(os.path.join(glob.escape(folder), os.path.expanduser(file)))
+        ]
+        return configured_endpoints(os.environ, "\n".join(map(self.read_text, paths)))
+
     def _read_configured(self, workspace: Workspace) -> tuple[set[Endpoint], set[str]]:
-        files = self._agent.located(self._agent.config_files, os.environ) if self._agent else []
+        files = self.agent.located(self.agent.config_files, os.environ) if self.agent else []
         return agent_endpoints(os.environ, files, [workspace.cwd]), project_hosts(os.environ, workspace)
 
     def read_text(self, path: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from defenseclaw_engine.agents.adapter import arrange
@@ -39,8 +40,10 @@ async def start_agent(
     network = Network(
         pump, conversation, is_closed=bool(backend and backend.is_complete) and settings.network_mode != "open"
     )
+    (shown := folder / "public").mkdir()
+    env = network.inspect_model(shown) if settings.model_traffic == "inspect" else {}
     # Bind mounts keep uv from linking files out of its cache, which it would warn about each time.
-    env = network.environment() | ({"UV_LINK_MODE": os.environ.get("UV_LINK_MODE", "copy")} if backend else {})
+    env |= network.environment() | ({"UV_LINK_MODE": os.environ.get("UV_LINK_MODE", "copy")} if backend else {})
     if backend is None:
         await network.start(None)
         process.start(arranged.argv, [], arranged.env | env)
@@ -57,6 +60,7 @@ async def start_agent(
         for daemon in gnupg.daemons():
             gnupg.start(daemon)
     plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state, settings.denied_paths)
+    plan = replace(plan, shown=(str(shown),))
     conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client)
     sandbox = confinement.prepare([workspace], settings.allowed_paths)
     try:
@@ -96,4 +100,4 @@ def _new_folder(data_dir: DataDir) -> Path:
         folder.mkdir(0o700, parents=True)
     except OSError as error:
         raise DefenseClawError(f"cannot create {folder}: {error.strerror}") from None
-    return folder
+    return folder.resolve()

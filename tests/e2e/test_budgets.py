@@ -41,9 +41,9 @@ def cost_update(amount):
 def test_turns_settle_with_what_was_reported_until_the_budget_runs_out(rig):
     link = session(rig, cost_usd=1)
     turn(link, 1, usage=USAGE)
-    assert (cost(rig), standing(rig)["estimated_usd"]) == ((0.0074, 0), 0)
+    assert (cost(rig), standing(rig)["estimated_usd"]) == ((0.0074, 0), 0.0074)
     turn(link, 2, f.chunk("word " * 400))
-    assert standing(rig)["estimated_usd"] == pytest.approx(0.0076, abs=0.0002)
+    assert standing(rig)["estimated_usd"] == pytest.approx(0.0150, abs=0.0002)
     turn(link, 3, cost_update(0.5)), turn(link, 4, cost_update(0.96))
     link.editor.send(f.prompt(5, "More."))
     told = f.text_of(link.editor.until_reply(5))

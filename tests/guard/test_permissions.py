@@ -204,7 +204,7 @@ def test_what_was_asked_under_another_id_or_is_replayed_is_not_unmediated(bench)
 def test_a_secret_in_a_tools_own_output_has_reached_the_model(bench):
     editor, _ = bench.agent(*ran("env", rawOutput=token()))
     assert token() not in json.dumps(editor)
-    assert "already seen" in f.text_of(editor)
+    assert "could not keep a GitHub token in `env`" in f.text_of(editor)
     assert bench.judged[-1][1].unmediated
 
 

@@ -17,7 +17,18 @@ _PATH_KEYS = {
     "path", "paths", "filepath", "filepaths", "absolutepath", "file", "files", "filename", "targetfile", "notebookpath",
     "source", "sourcepath", "destination", "destinationpath", "oldpath", "newpath", "movepath",
 }  # fmt: skip
-_NESTING_KEYS = {"arguments", "args", "input", "params", "parameters", "operations", "edits", "files", "changes"}
+_NESTING_KEYS = {
+    "arguments",
+    "args",
+    "input",
+    "params",
+    "parameters",
+    "operation",
+    "operations",
+    "edits",
+    "files",
+    "changes",
+}
 _PLAIN_KEYS = {
     *_COMMAND_KEYS, *_FOLDER_KEYS, "url", "urls", "description", "justification", "timeout", "timeoutms", "isbackground",
     "runinbackground", "prompt", "format",
@@ -176,7 +187,12 @@ def _is_file(uri: str) -> bool:
 def edits_in(call: Json, intent: Intent) -> list[Edit]:
     """What a tool call would write, as far as it says."""
     diffs = [item for item in objects_in(call.get("content")) if item.get("type") == "diff" and item.get("path")]
-    whole = [value for key, value, _ in _members(call.get("rawInput")) if key in ("content", "filetext")]
+    members = [(key, as_text(value), siblings) for key, value, siblings in _members(call.get("rawInput"))]
+    whole = [value for key, value, _ in members if key in ("content", "filetext", "diff", *_PATCH_KEYS) and value]
     edits = [Edit(*(as_text(diff.get(key)) for key in ("path", "oldText", "newText"))) for diff in diffs]
     edits += [Edit(path, "", as_text(text)) for text in whole[:1] for path in intent.writes[:1]]
+    for key, new, siblings in members if intent.writes and not diffs else ():
+        if key in ("newstring", "newstr", "newtext"):
+            old = next((as_text(value) for name, value in siblings.items() if name.lower().startswith("old")), "")
+            edits.append(Edit(intent.writes[0], old, new))
     return [edit for edit in edits if edit.path]

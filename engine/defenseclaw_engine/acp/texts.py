@@ -1,7 +1,7 @@
 """Finds every piece of text in a frame, sorts it by role, and puts replacements back."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from defenseclaw_engine.acp.frames import Frame
@@ -44,6 +44,15 @@ def strings_in(value: object) -> list[str]:
     strings: list[str] = []
     _collect(value, strings, {}, {})
     return strings
+
+
+def mapped(node: Any, change: Callable[[str], str]) -> Any:
+    """A copy, with each string changed."""
+    if type(node) is dict:
+        return {change(key): mapped(value, change) for key, value in node.items()}
+    return (
+        [mapped(item, change) for item in node] if type(node) is list else change(node) if type(node) is str else node
+    )
 
 
 def _collect(node: Any, sink: list[str], below: Mapping[str, Role], found: dict[Role, list[str]]) -> None:

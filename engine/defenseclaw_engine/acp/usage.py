@@ -1,13 +1,9 @@
 """What agents report about their model and what a turn used."""
 
-from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
+from defenseclaw_engine.base.json_values import Json, as_number, as_object, as_text, objects_in
+from defenseclaw_engine.model.metering import Tokens
 
 _TIERS = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens", "thoughtTokens", "totalTokens")
-
-
-def as_number(value: object) -> float:
-    """Zero for anything that is not a positive number."""
-    return float(min(value, 1e15)) if isinstance(value, int | float) and value > 0 else 0.0
 
 
 def model_in(stated: Json) -> str:
@@ -20,7 +16,7 @@ def model_in(stated: Json) -> str:
     return as_text(next(options, {}).get("currentValue") or as_object(stated.get("models")).get("currentModelId"))
 
 
-def tokens_in(result: Json) -> tuple[float, float, float, float]:
+def tokens_in(result: Json) -> Tokens:
     """Fresh input, output, cache read and cache write. The total tells whether an agent's tiers overlap."""
     usage = as_object(result.get("usage"))
     fresh, output, read, written, thought, total = (as_number(usage.get(tier)) for tier in _TIERS)

@@ -14,6 +14,8 @@ from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 EvidenceLevel = Literal["cataloged", "tested", "certified"]
 # What a no-prompts mode lets through: file edits, or everything.
 HandsOffScope = Literal["edits", "all"]
+# A turn's result counts the turn, the session so far or the last model call; or each call has a chunk of its own.
+UsageMeaning = Literal["turn", "session", "last_call", "chunks"]
 _XDG = {
     "XDG_CONFIG_HOME": "~/.config",
     "XDG_DATA_HOME": "~/.local/share",
@@ -60,7 +62,12 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     moved_by: dict[str, str] = {}
     # Its own services, as globs.
     hosts: list[str] = []
+    # What the usage in its ACP frames covers, by the start of its version.
+    usage: dict[str, UsageMeaning] = {}
     asking: Asking = msgspec.field(default_factory=Asking)
+
+    def usage_in(self, version: str) -> UsageMeaning:
+        return next((meaning for start, meaning in self.usage.items() if version.startswith(start)), "turn")
 
     def located(self, paths: list[str], env: Mapping[str, str]) -> list[str]:
         """The paths, and where the environment has moved any of them."""

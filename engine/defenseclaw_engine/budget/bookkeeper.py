@@ -34,6 +34,8 @@ class Posting(msgspec.Struct, omit_defaults=True):
     label: str = ""
     force: bool = False
     estimated: bool = False
+    # The work's tokens are charged under other holds.
+    drops_hold: bool = False
 
     def apply(self, ledger: Ledger) -> str | None:
         """The limit that is passed, if any. None if the hold had been settled before."""
@@ -45,7 +47,7 @@ class Posting(msgspec.Struct, omit_defaults=True):
                 hold_id, self.account, amounts, limits, label=self.label, headroom=headroom, force=self.force
             )
         if self.step == "report":
-            return ledger.report(hold_id, amounts, limits)
+            return ledger.report(hold_id, amounts, limits, drops_hold=self.drops_hold)
         if self.step == "settle":
             return "" if ledger.settle(hold_id, amounts, estimated=self.estimated) else None
         (ledger.void if self.step == "void" else ledger.abandon)(hold_id)

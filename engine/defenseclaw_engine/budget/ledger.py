@@ -145,11 +145,11 @@ class Ledger:
                 self._db.transact(self._prune)
         return reason
 
-    def report(self, hold_id: str, so_far: Amounts, limits: Limits) -> str:
+    def report(self, hold_id: str, so_far: Amounts, limits: Limits, *, drops_hold: bool = False) -> str:
         """Mark the work as running, renew its hold, and record its totals so far. Returns a limit that it has passed."""
 
         def running(hold: _Hold) -> _Hold:
-            old = hold.amounts
+            old = hold.amounts.without_holds() if drops_hold else hold.amounts
             cost = max(old.cost, so_far.cost)
             calls, elapsed = max(old.tool_calls, so_far.tool_calls), max(old.elapsed_ms, so_far.elapsed_ms)
             still_held = max(old.held_cost + old.cost - cost, 0)

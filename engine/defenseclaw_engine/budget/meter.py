@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import astuple
 from functools import partial
 
 from defenseclaw_engine.base.text import inert
@@ -53,10 +54,10 @@ class Meter:
         if metering.step == "reserve" and (problem := self._bookkeeper.problem):
             raise LedgerUnavailable(problem)
         try:
-            return _cost_note(posting, self._bookkeeper.post_and_wait(posting))
+            return _cost_note(metering, posting, self._bookkeeper.post_and_wait(posting))
         except LedgerUnavailable:
             if metering.step in ("settle", "void"):
-                return _cost_note(posting, "")
+                return _cost_note(metering, posting, "")
             if metering.step == "reserve":
                 # The reservation is still queued, and its turn will not run.
                 self._bookkeeper.post(Posting("void", posting.hold_id))
@@ -71,7 +72,7 @@ class Meter:
             if exceeded := outcome.result():
                 self._flagged.add(metering.turn)
                 later(self._block(denial(GovernorRefusal(exceeded))))
-            elif note := _cost_note(posting, exceeded):
+            elif note := _cost_note(metering, posting, exceeded):
                 later(note)
 
         if metering.step == "reserve" and (problem := self._bookkeeper.problem):
@@ -87,13 +88,14 @@ class Meter:
         if metering.step == "reserve":
             return self._reservation(metering, session_id)
         used = Amounts(_reported_cost(metering), 0, _count(metering.tool_calls), _count(metering.elapsed_ms))
-        if metering.step != "settle":
-            return Posting(metering.step, self._hold_id(metering.turn), used, self._limits)
-        usage = _usage(metering)
-        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, usage)
-        estimated = unknown_price or (metering.estimated and not used.cost)
-        spent = used._replace(cost=cost, tokens=usage.total)
-        return Posting("settle", self._hold_id(metering.turn), spent, estimated=estimated)
+        hold_id, is_rest = self._hold_id(metering.turn), metering.of == "rest_of_turn"
+        if metering.step != "settle" or is_rest:
+            return Posting(metering.step, hold_id, used, self._limits, drops_hold=is_rest)
+        usage, requests = _usage(metering), max(_count(metering.requests), 1)
+        each = Usage(*(-(-tier // requests) for tier in astuple(usage)))
+        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, each)
+        spent = used._replace(cost=used.cost or cost * requests, tokens=usage.total)
+        return Posting("settle", hold_id, spent, estimated=unknown_price or metering.estimated)
 
     def _reservation(self, metering: Metering, session_id: str) -> Posting:
         resolved, per = self._resolved, self._budget.per
@@ -123,14 +125,17 @@ class Meter:
         return Ruling("block", reason, severity="MEDIUM")
 
 
-def _cost_note(posting: Posting, exceeded: str | None) -> Ruling | None:
+def _cost_note(metering: Metering, posting: Posting, exceeded: str | None) -> Ruling | None:
     """Raises if the ledger answered with a limit that was passed."""
     if exceeded:
         raise GovernorRefusal(exceeded)
-    if posting.step != "settle" or exceeded is None:
+    if posting.step != "settle" or exceeded is None or metering.of == "rest_of_turn":
         return None
     cost = dollars(posting.amounts.cost) + " (estimated)" * posting.estimated
-    return Ruling("allow", f"The turn cost {cost}, for {posting.amounts.tokens:,} tokens.")
+    return Ruling(
+        "allow",
+        f"{'The turn' if metering.of == 'turn' else 'A call to the model'} cost {cost}, for {posting.amounts.tokens:,} tokens.",
+    )
 
 
 def _count(value: float) -> int:

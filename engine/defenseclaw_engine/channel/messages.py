@@ -42,7 +42,7 @@ class Record(Question, tag=1):
 class FindSecrets(Question, tag=2):
     """In a text that is not being forwarded, so nothing is recorded."""
 
-    text: bytes
+    subject: Subject
 
 
 class Charge(Question, tag=3):
@@ -98,6 +98,8 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     allowed_paths: tuple[str, ...] = ()
     network_mode: NetworkMode = "ask"
     forward: tuple[str, ...] = ()
+    model_traffic: Literal["inspect", "pass"] = "inspect"
+    model_endpoints: tuple[str, ...] = ()
     # A managed user cannot change the profile.
     may_remember: bool = False
     # Differs for each policy, so that the guard drops what it has concluded from the last.

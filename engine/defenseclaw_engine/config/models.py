@@ -117,6 +117,8 @@ class Profile(Section):
     exceptions: tuple[RuleException, ...] = ()
     sandbox: Literal["auto", "required", "never"] = "auto"
     network: Network = Network()
+    model_traffic: Literal["inspect", "pass"] = "inspect"
+    model_endpoints: tuple[Annotated[str, AfterValidator(_http_url)], ...] = ()
     budget: Budget | None = None
 
 

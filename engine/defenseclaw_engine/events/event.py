@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 import msgspec
 
 from defenseclaw_engine import __version__
+from defenseclaw_engine.model.secrets import Exposure
 from defenseclaw_engine.model.vocabulary import Action, Direction, Mode, Severity, Surface
 
 HOST = socket.gethostname()
@@ -60,8 +61,9 @@ class Event(msgspec.Struct, kw_only=True, gc=False):
     config_generation: Annotated[int, Column("row")] = 0
     version: Annotated[str, Column("shape")] = __version__
     host: Annotated[str, Column("shape", "acp.host", "identifier")] = HOST
-    # The `host:port` of a connection, or the folder behind a wall.
+    # The `host:port` of a connection, the folder behind a wall, or the file or command that held a secret.
     target: Annotated[str, Column("row", "acp.target", "evidence")] = ""
+    exposure: Annotated[Exposure, Column("shape", "acp.secret_exposure")] = ""
 
 
 _HINTS = get_type_hints(Event, include_extras=True)

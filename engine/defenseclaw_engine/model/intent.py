@@ -22,6 +22,11 @@ class Intent(msgspec.Struct):
     is_cut: bool = False
 
     @property
+    def summary(self) -> str:
+        """Its first command, file or address."""
+        return next(iter(self.commands + self.writes + self.reads + self.urls), "")
+
+    @property
     def subjects(self) -> set[tuple[str, str]]:
         groups = ("run", self.commands), ("read", self.reads), ("write", self.writes)
         return {(verb, subject) for verb, subjects in groups for subject in subjects}

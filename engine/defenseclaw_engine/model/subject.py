@@ -8,6 +8,7 @@ from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.base.text import from_utf8, to_utf8
 from defenseclaw_engine.model.hosts import Connection
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.secrets import Exposure
 from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_engine.model.workspace import Workspace
 
@@ -47,6 +48,14 @@ class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     unmediated: bool = False
     # With this, the texts and the activity are those of the command that wants the connection.
     connection: Connection | None = None
+    # Values in the texts or the activity that the guard knows to be secrets, and those that are on the record already.
+    known_secrets: list[bytes] = []
+    reported: list[bytes] = []
+    # The file or command that the text comes from, and what becomes of a secret in it in action mode.
+    source: bytes = b""
+    exposure: Exposure = ""
+    # False for a file's text that the agent needs whole, and that is redacted on its way on to the model.
+    hides_secrets: bool = True
 
 
 def activity_of(intent: Intent, workspace: Workspace, resolver: Resolver) -> Activity:

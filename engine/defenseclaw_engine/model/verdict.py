@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from defenseclaw_engine.model.secrets import SecretNote
 from defenseclaw_engine.model.vocabulary import Action, Severity
 
 
@@ -48,6 +49,7 @@ class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     # The families of what has reached the model: `secret`, `injection`.
     taints: list[str] = []
     needs: Needs = Needs()
+    secret: SecretNote | None = None
     unmediated: bool = False
     # Made up by the guard, because the gateway could not be asked.
     offline: bool = False
@@ -62,3 +64,4 @@ class Ruling(msgspec.Struct, array_like=True, gc=False):
     severity: Severity = "INFO"
     kind: Literal["evaluation", "refusal"] = "evaluation"
     applies_in_observe_mode: bool = False
+    secret: SecretNote | None = None

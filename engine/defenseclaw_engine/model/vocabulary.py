@@ -5,13 +5,13 @@ from typing import Literal, get_args
 Mode = Literal["observe", "action"]
 FailMode = Literal["open", "closed"]
 Direction = Literal["client_to_agent", "agent_to_client"]
-Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol", "network"]
+Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol", "network", "model"]
 NetworkMode = Literal["ask", "strict", "open"]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
 
-# What a piece of text is for: typed by the user, read by the agent, shown by the editor, or
-# written, run or used as a name, and so never altered.
-Role = Literal["prompt", "content", "output", "verbatim"]
+# What a piece of text is for: typed by the user, read by the agent, shown by the editor, sent to the model with no
+# need to look for injections, or written, run or used as a name, and so never altered.
+Role = Literal["prompt", "content", "output", "context", "verbatim"]
 
 ScanSurface = Literal["prompt", "content", "output", "command", "read", "write"]
 SCAN_SURFACES: tuple[ScanSurface, ...] = get_args(ScanSurface)

@@ -24,6 +24,12 @@ def without_secrets(text: str, rules: RuleBook) -> str:
     return data.decode(errors="replace")
 
 
+def masked(data: bytes, secrets: Iterable[bytes]) -> bytes:
+    for secret in secrets:
+        data = data.replace(secret, _MASK.encode())
+    return data
+
+
 def excerpt(text: str, rules: RuleBook, known_secrets: Iterable[str] = ()) -> str:
     """`known_secrets` were found nearby, with context that the excerpt may lack."""
     text = text[:_SCANNED_CHARACTERS]

@@ -1,13 +1,12 @@
 """Whether a connection may be made."""
 
 import fnmatch
-import functools
 import ipaddress
 from collections.abc import Iterable
-from pathlib import Path
 
 from defenseclaw_engine.config.models import Network
 from defenseclaw_engine.model.hosts import METADATA_REASON, Connection, address_of, is_metadata, plain_host
+from defenseclaw_engine.model.known_hosts import is_among
 from defenseclaw_engine.model.verdict import Ruling
 
 _REASONS = {
@@ -16,12 +15,6 @@ _REASONS = {
     "named": "A prompt or a command of this turn named it.",
     "approved": "The user has allowed it.",
 }
-
-
-@functools.cache
-def _well_known() -> list[str]:
-    lines = Path(__file__).with_name("hosts.txt").read_text().splitlines()
-    return [host for line in lines if not line.startswith("#") for host in line.split()]
 
 
 def _is_listed(connection: Connection, patterns: Iterable[str]) -> bool:
@@ -50,7 +43,7 @@ def rule_on(connection: Connection, network: Network, *, is_suspect: bool) -> Ru
         return Ruling("allow", "The profile lists it.")
     if standing == "agent":
         return Ruling("allow", _REASONS[standing])
-    if _is_listed(connection, _well_known()):
+    if is_among(connection.host, "models", "sign_in", "code", "packages"):
         return Ruling("allow", "It is a well-known model provider, package registry or code host.")
     if network.mode == "strict":
         return Ruling(

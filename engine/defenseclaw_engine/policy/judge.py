@@ -3,10 +3,11 @@
 import fnmatch
 import functools
 import hashlib
+import itertools
 import re
 from typing import NamedTuple, get_args
 
-from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.base.text import from_utf8, to_utf8
 from defenseclaw_engine.config.models import METHOD_OF_TOOL_KIND, Profile
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.detect.finding import Finding
@@ -14,6 +15,7 @@ from defenseclaw_engine.detect.inspection import Hits, Inspection
 from defenseclaw_engine.detect.shell.values import shown
 from defenseclaw_engine.detect.zones import Zones
 from defenseclaw_engine.model.hosts import Connection
+from defenseclaw_engine.model.secrets import SecretNote
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
@@ -21,8 +23,10 @@ from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
 from defenseclaw_engine.policy.hosts import rule_on
 from defenseclaw_engine.policy.scope import needs_of, steps_of
+from defenseclaw_engine.policy.secrets import named, with_known_values
 
 MAX_RULE_IDS = 8
+_MAX_MASKED = 100
 # For a family's finding in text of each role: the action at `block_at`, at `confirm_at`, and below.
 _ACTIONS: dict[tuple[str, Role | None], tuple[Action, Action, Action]] = {
     **{("secret", role): ("redact", "redact", "redact") for role in get_args(Role)},
@@ -64,6 +68,7 @@ class Judge:
                     verdict.steps += steps_of(script, command, inspection) if subject.surface == "permission" else []
             verdict.unmediated = subject.unmediated
         found, verdict.carry = self.rules.inspect(inspection), inspection.carry
+        found = with_known_values(found, subject) if subject.known_secrets else found
         denial = self._denial(subject) if self._profile.denied_methods else ""
         if found or denial:
             self._decide(subject, [self._weighed(subject, hits) for hits in found], denial, verdict)
@@ -77,15 +82,20 @@ class Judge:
         is_suspect = bool(of_command.rule_ids)
         return self.verdict_for(rule_on(connection, self._profile.network, is_suspect=is_suspect))
 
-    def find_secrets(self, text: bytes) -> Verdict:
-        """Where action mode would redact this text."""
-        subject = Subject("protocol", [("content", text)])
-        found = [self._weighed(subject, hits) for hits in self.rules.inspect(Inspection(subject))]
-        return Verdict(spans=_spans(list(map(self._without_exceptions, found)), 0))
+    def find_secrets(self, subject: Subject) -> Verdict:
+        """Where action mode would redact the subject's text."""
+        hits = with_known_values(self.rules.inspect(Inspection(subject)), subject)
+        found = [kept for each in hits if (kept := self._without_exceptions(self._weighed(subject, each))).findings]
+        verdict = Verdict(spans=_spans(found, 0))
+        if found := _unreported(found, subject):
+            rule = found[0].finding.rule
+            verdict.secret, verdict.rule_ids, verdict.severity = self._note(subject, found), [rule.id], rule.severity
+        return verdict
 
     def verdict_for(self, ruling: Ruling) -> Verdict:
         action = ruling.action if self._enforcing or ruling.applies_in_observe_mode else "allow"
         verdict = Verdict(action, ruling.action, reason=ruling.reason, severity=ruling.severity)
+        verdict.secret = ruling.secret
         verdict.rule_ids, verdict.finding_count = ([ruling.rule_id], 1) if ruling.rule_id else ([], 0)
         return verdict
 
@@ -98,7 +108,8 @@ class Judge:
         rank = SEVERITY_RANK[rule.severity]
         action = at_block if rank >= self._block_at else at_confirm if rank >= self._confirm_at else below
         is_users_own = role == "prompt" and getattr(rule, "data_only", False)
-        return Weighed(hits.findings, "allow" if is_users_own else action, hits.text)
+        is_hidden_later = rule.family == "secret" and not subject.hides_secrets
+        return Weighed(hits.findings, "allow" if is_users_own or is_hidden_later else action, hits.text)
 
     def _denial(self, subject: Subject) -> str:
         methods = [subject.operation] if subject.operation else []
@@ -109,8 +120,10 @@ class Judge:
         return next((f"The profile denies {method}." for method in methods if self._is_denied(method)), "")
 
     def _decide(self, subject: Subject, found: list[Weighed], denial: str, verdict: Verdict) -> None:
-        secrets = (f.target for w in found if w.finding.rule.family == "secret" for f in w.findings)
+        found_secrets = (f.target for w in found if w.finding.rule.family == "secret" for f in w.findings)
+        secrets = itertools.chain(map(from_utf8, subject.known_secrets), found_secrets)
         found = [kept for w in found if w.action != "allow" and (kept := self._without_exceptions(w)).findings]
+        spans, found = _spans(found, subject.look_behind), _unreported(found, subject)
         # One injection trips several rules, and the strongest says it all.
         strongest = max((_injection_rank(w) for w in found), default=0)
         found = [w for w in found if _injection_rank(w) in (0, strongest)]
@@ -128,6 +141,9 @@ class Judge:
                 verdict.evidence = fingerprint(worst.target, self._key)
             else:
                 verdict.evidence = excerpt(worst.source or shown(worst.target), self.rules, secrets)
+            verdict.secret = self._note(subject, found) if subject.exposure else None
+            if verdict.secret and verdict.raw_action == "redact":
+                verdict.reason = verdict.secret.sentence
             asked = (w for w in found if w.action == "confirm" or w.approved)
             verdict.approvals = list({key for w in asked for key in _approval_keys(w)})
             verdict.taints = list({w.finding.rule.family for w in found if _taints(w, subject)})
@@ -135,13 +151,19 @@ class Judge:
             verdict.raw_action, verdict.reason = "block", denial
             verdict.severity = max(verdict.severity, "HIGH", key=SEVERITY_RANK.__getitem__)
 
-        spans = _spans(found, subject.look_behind)
         verdict.unmediated = verdict.unmediated or (subject.unmediated and bool(spans))
         if self._enforcing:
             verdict.action, verdict.spans = verdict.raw_action, spans
             # What the agent has done cannot be blocked, unless the frame that reports it is itself denied.
             if verdict.unmediated and verdict.action in ("confirm", "block") and not self._is_denied(subject.operation):
                 verdict.action = "alert"
+
+    def _note(self, subject: Subject, found: list[Weighed]) -> SecretNote | None:
+        if not (hidden := [finding for w in found if w.action == "redact" for finding in w.findings]):
+            return None
+        known = [*map(from_utf8, subject.known_secrets), *(finding.target for finding in hidden[:_MAX_MASKED])]
+        source = excerpt(from_utf8(subject.source), self.rules, known)
+        return SecretNote(named(hidden), source, subject.exposure if self._enforcing else "reached")
 
     def _without_exceptions(self, weighed: Weighed) -> Weighed:
         rule = weighed.finding.rule
@@ -161,6 +183,13 @@ def _covers(glob: str, text: str) -> bool:
     """An exception's glob is for the whole text, or for its end from the start of a word or a path segment."""
     glob, text = glob.removeprefix("~/"), " ".join(text.split())
     return any(fnmatch.fnmatchcase(text, start + glob) for start in ("", "* ", "*/"))
+
+
+def _unreported(found: list[Weighed], subject: Subject) -> list[Weighed]:
+    if not (reported := set(map(from_utf8, subject.reported))):
+        return found
+    left = (w._replace(findings=[finding for finding in w.findings if finding.target not in reported]) for w in found)
+    return [weighed for weighed in left if weighed.findings]
 
 
 def _approval_keys(weighed: Weighed) -> set[str]:

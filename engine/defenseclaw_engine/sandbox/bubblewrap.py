@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import text_or_nothing
+from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.sandbox import ssh
 from defenseclaw_engine.sandbox.backend import Setup, Spawn, write_entry
 from defenseclaw_engine.sandbox.mounts import Mounts, mounts_for
@@ -114,6 +115,7 @@ class Bubblewrap:
         if not os.path.isdir(path):
             return ["--ro-bind", os.devnull, path]
         words = ["--tmpfs", path]
+        words += [word for at in self._plan.shown if is_within(at, path) for word in ("--ro-bind", at, at)]
         if path == ssh.folder():
             words += [word for file in ssh.public_files() for word in ("--ro-bind-try", file, file)]
             words += [word for file in ssh.host_lists() for word in ("--bind-try", file, file)]

@@ -56,7 +56,7 @@ class Landlock:
         closed = (*plan.locked, *plan.hidden, *(path for path in plan.read_only if is_within(home, path)))
         opened = [path if os.path.exists(path) else os.path.dirname(path) for path in plan.opened_for_a_call]
         writable = [*plan.writable, *opened, *ssh.host_lists(), *filter(None, [self._setup.env.get("TMPDIR")])]
-        readable = [*_all_but("/", plan.hidden), *ssh.public_files(), *ssh.host_lists()]
+        readable = [*_all_but("/", plan.hidden), *plan.shown, *ssh.public_files(), *ssh.host_lists()]
         rules = [(path, _READ_FILE) for path in readable] + [("/dev", _WRITE_FILE | _TRUNCATE)]
         for root in (root for root in writable if plan.can_open(root) or root in ssh.host_lists()):
             for path in _all_but(root, tuple(path for path in closed if path != root)):

@@ -48,6 +48,8 @@ class SandboxPlan:
     # These never do.
     locked: Paths = ()
     hidden: Paths = ()
+    # Readable, though in a hidden folder.
+    shown: Paths = ()
     # Files and folders that one approved call may write, create, replace or delete. Only these need not exist.
     opened_for_a_call: Paths = ()
 

@@ -56,6 +56,6 @@ def profile_for(plan: SandboxPlan) -> str:
     ]
     rules += [rule("deny", "file-write*", path) for path in plan.locked]
     rules += [rule("deny", "file-read-data file-write*", path) for path in plan.hidden]
-    rules += [rule("allow", "file-read-data", path) for path in ssh.public_files()]
+    rules += [rule("allow", "file-read-data", path) for path in (*plan.shown, *ssh.public_files())]
     rules += [rule("allow", "file-read-data file-write*", path) for path in ssh.host_lists()]
     return "\n".join(rules)

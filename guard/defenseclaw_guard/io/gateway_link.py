@@ -161,6 +161,4 @@ class GatewayLink:
 
 
 def _text_size(question: Question) -> int:
-    if type(question) is Evaluate:
-        return sum(len(text) for _, text in question.subject.texts)
-    return len(question.text) if type(question) is FindSecrets else 0
+    return sum(len(text) for _, text in question.subject.texts) if isinstance(question, Evaluate | FindSecrets) else 0

@@ -57,6 +57,9 @@ class Pump:
         self._flush()
 
     async def perform(self, task: Task[Result]) -> Result:
+        return await self.start(task)
+
+    def start(self, task: Task[Result]) -> asyncio.Future[Result]:
         """Runs a task behind the frames that the agent has already sent, so that it knows of the calls in them."""
         done: asyncio.Future[Result] = self._loop.create_future()
 
@@ -73,7 +76,7 @@ class Pump:
         lane = self._relay.conversation.lanes[TO_EDITOR]
         lane.add(Job(run()))
         self.call(lane.run)
-        return await done
+        return done
 
     def stop(self, reason: str) -> None:
         self._relay.stop(reason)

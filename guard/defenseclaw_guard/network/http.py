@@ -1,6 +1,6 @@
 """HTTP/1.1 on a connection, read and written by h11."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -47,6 +47,9 @@ class HttpPeer:
     async def send(self, *events: h11.Event) -> None:
         await self.peer.send(b"".join([self.state.send(event) or b"" for event in events]))
 
+    def write(self, event: h11.Event) -> None:
+        self.peer.writer.write(self.state.send(event) or b"")
+
     async def reply(self, status: int, text: bytes, content_type: bytes = b"text/plain; charset=utf-8") -> None:
         """In the server's place, if nothing of a response has gone out yet."""
         headers = [(b"Content-Type", content_type), (b"Content-Length", b"%d" % len(text)), (b"Connection", b"close")]
@@ -58,6 +61,30 @@ class HttpPeer:
         if is_reusable := self.state.our_state is self.state.their_state is h11.DONE:
             self.state.start_next_cycle()
         return is_reusable
+
+
+class Upstream:
+    """A connection to a server, made when it is needed and used again for as long as it lasts."""
+
+    def __init__(self, dial: Callable[[], Awaitable[Peer]]) -> None:
+        self._dial = dial
+        self._server: HttpPeer | None = None
+
+    async def connect(self) -> HttpPeer:
+        server = self._server
+        if not (server and server.start_next()) or server.peer.reader.at_eof() or server.peer.writer.is_closing():
+            self.close()
+            self._server = server = HttpPeer(await self._dial(), is_client=False)
+        return server
+
+    def close(self) -> None:
+        if self._server:
+            self._server.peer.writer.close()
+
+
+def header(message: h11.Request | h11.Response | h11.InformationalResponse, name: bytes) -> str:
+    """In lower case, and empty if it is absent."""
+    return b",".join(value for key, value in message.headers if key == name).decode("latin-1").lower()
 
 
 def without(headers: Iterable[tuple[bytes, bytes]], *names: bytes) -> Headers:

@@ -4,11 +4,11 @@ import asyncio
 import os
 import socket
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from defenseclaw_guard.network.streams import Peer, join, peer_on, serve
+from defenseclaw_guard.network.streams import Peer, peer_on, serve
 
 MakeSocket = Callable[..., socket.socket]
 _SOCK_DIAG, _BY_FAMILY, _DUMP, _LISTENING = 4, 20, 0x301, 1 << 10
@@ -16,6 +16,8 @@ _HEADER = struct.Struct("=IHHII")
 _FREE_BIND = 15
 _LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 Address = tuple[str, int]
+# Given the address, a way to connect to it, and the client.
+Carry = Callable[[Address, Callable[[], Awaitable[Peer]], Peer], Awaitable[None]]
 
 
 class Side:
@@ -94,8 +96,8 @@ def _inode(listener: socket.socket) -> int:
 class Twins:
     """The twins, on one side, of the other side's listeners."""
 
-    def __init__(self, real: Side, twin: Side, closed_ports: set[int]) -> None:
-        self._real, self._twin, self._closed_ports = real, twin, closed_ports
+    def __init__(self, real: Side, twin: Side, closed_ports: set[int], carry: Carry) -> None:
+        self._real, self._twin, self._closed_ports, self._carry = real, twin, closed_ports, carry
         self._servers: dict[Address, tuple[int, asyncio.Future[asyncio.Server]]] = {}
 
     def refresh(self) -> None:
@@ -118,4 +120,4 @@ class Twins:
         self._twin.forget(inode)
 
     async def _relay(self, address: Address, client: Peer) -> None:
-        await join(client, await self._real.connect(address[1], address[0]))
+        await self._carry(address, partial(self._real.connect, address[1], address[0]), client)

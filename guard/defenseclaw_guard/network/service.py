@@ -5,6 +5,8 @@ import os
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.peers import peer_is
@@ -12,10 +14,14 @@ from defenseclaw_engine.model.hosts import address_of, is_loopback
 from defenseclaw_engine.sandbox.namespaces import Namespaces
 from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.network.dialer import Dialer, port_of
-from defenseclaw_guard.network.loopback import Side, Twins
-from defenseclaw_guard.network.streams import Peer, serve
+from defenseclaw_guard.network.loopback import Address, Side, Twins
+from defenseclaw_guard.network.streams import Peer, join, serve
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.features import hosts
+
+if TYPE_CHECKING:
+    from defenseclaw_guard.network.authority import Authority
+    from defenseclaw_guard.network.models import ModelHost
 
 # Any port will do in a network of the sandbox's own. This one is outside the range that the kernel hands out.
 _CLOSED_PORT = 18969
@@ -42,17 +48,47 @@ class Network:
         # From the range that is set aside for tests of networks, so that it is no real host's.
         self.forwarded_names = {name: f"198.18.{number // 250}.{number % 250 + 1}" for number, name in enumerate(names)}
         self._twins: list[Twins] = []
+        self._authority: Authority | None = None
         self._running: list[object] = []
 
+    def inspect_model(self, folder: Path) -> dict[str, str]:
+        """Returns the variables that make the agent trust us. Their files go in `folder`."""
+        from defenseclaw_guard.network.authority import Authority
+
+        self._authority, self._conversation.inspects_model = Authority(), True
+        return self._authority.trust_variables(folder, os.environ)
+
+    def model_at(self, host: str, port: int) -> "ModelHost | None":
+        """In a closed network, a call to a local model is inspected at its port's twin."""
+        return None if self.closed_port and is_loopback(host) else self._model_at(host, port)
+
+    def _model_at(self, host: str, port: int) -> "ModelHost | None":
+        if not self._authority or (is_tls := hosts.is_tls_model(self._conversation, host, port)) is None:
+            return None
+        from defenseclaw_guard.network.models import ModelHost
+
+        return ModelHost(self._pump, self._conversation, host, self._authority if is_tls else None)
+
+    async def _carry_outward(self, address: Address, dial: Callable[[], Awaitable[Peer]], client: Peer) -> None:
+        named = hosts.model_endpoints(self._conversation) if self._authority else {}
+        host = next((host for host, port in reversed(named) if port == address[1] and is_loopback(host)), "")
+        model = self._model_at(host, address[1]) if host else None
+        await (model.serve(dial, client) if model else _carry(address, dial, client))
+
     def environment(self) -> dict[str, str]:
+        # With no twins, a local model's calls can only be seen if loopback goes through the proxy too.
+        named = (
+            hosts.model_endpoints(self._conversation, with_defaults=False) if self._authority and self._listener else {}
+        )
+        direct = "" if any(is_loopback(host) for host, _ in named) else _LOCAL
         port = self._listener.getsockname()[1] if self._listener else self.closed_port
         env = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), f"http://127.0.0.1:{port}") | {
-            "no_proxy": _LOCAL
+            "no_proxy": direct
         }
         env |= {name.upper(): value for name, value in env.items()}
         # These would outrank the usual variables, or are needed for them to be heeded at all.
         env |= dict.fromkeys(("npm_config_proxy", "npm_config_https_proxy", "YARN_HTTPS_PROXY"), env["https_proxy"])
-        env |= {"npm_config_noproxy": _LOCAL, "NODE_USE_ENV_PROXY": "1"}
+        env |= {"npm_config_noproxy": direct, "NODE_USE_ENV_PROXY": "1"}
         java = "".join(f" -D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}" for scheme in ("http", "https"))
         return env | {name: (os.environ.get(name, "") + java).strip() for name in ("GRADLE_OPTS", "MAVEN_OPTS")}
 
@@ -74,7 +110,10 @@ class Network:
                 self._running.append(await serve(self._inside.listen(address, port), self._serve))
         # A proxy or a resolver on this machine would lead past ours.
         closed = {_DNS_PORT, *(port for host, port in self._proxies if is_loopback(host))}
-        self._twins = [Twins(self._outside, self._inside, closed), Twins(self._inside, self._outside, set())]
+        self._twins = [
+            Twins(self._outside, self._inside, closed, self._carry_outward),
+            Twins(self._inside, self._outside, set(), _carry),
+        ]
         self._conversation.refresh_ports = self._refresh_ports
         self._poll()
 
@@ -134,3 +173,7 @@ class Network:
 
     def _tell(self, headline: str, detail: str) -> None:
         self._pump.call(lambda: self._conversation.current_session().tell(headline, detail, once=True))
+
+
+async def _carry(_: Address, dial: Callable[[], Awaitable[Peer]], client: Peer) -> None:
+    await join(client, await dial())

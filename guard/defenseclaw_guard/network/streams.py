@@ -36,8 +36,8 @@ async def serve(listener: socket.socket, handle: Callable[[Peer], Awaitable[None
     return await start(accepted, sock=listener, limit=CHUNK_BYTES, backlog=1024)
 
 
-async def join(one: Peer, other: Peer) -> None:
-    """Copies both ways until both have ended, then closes `other`."""
+async def join(one: Peer, other: Peer, early: bytes = b"") -> None:
+    """Copies both ways until both have ended, then closes `other`. `early` was read from `one` before."""
 
     async def copy(source: Peer, sink: Peer) -> None:
         try:
@@ -49,6 +49,7 @@ async def join(one: Peer, other: Peer) -> None:
             sink.writer.close()
 
     try:
+        other.writer.write(early)
         await asyncio.gather(copy(one, other), copy(other, one))
     finally:
         other.writer.close()

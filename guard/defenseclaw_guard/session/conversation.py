@@ -11,12 +11,15 @@ import msgspec
 
 from defenseclaw_engine.acp.frames import Frame, RequestId
 from defenseclaw_engine.agents.adapter import Arrangement
+from defenseclaw_engine.agents.catalog import Agent
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.channel.messages import GuardSettings
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
+from defenseclaw_engine.providers.endpoints import Endpoints
 from defenseclaw_engine.sandbox.plan import SandboxPlan
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane, Task
@@ -27,11 +30,16 @@ MAX_SESSIONS = 4096
 State = TypeVar("State")
 
 
+class AlreadyReported(DefenseClawError):
+    """A refusal that is on the record and in the thread."""
+
+
 class Host(Protocol):
     """The session's only view of the machine."""
 
     # The editor joins a terminal's arguments into one shell line, without quoting them.
     joins_arguments: bool
+    agent: Agent | None
     # What the user must run for the ssh keys that need a passphrase, if any do.
     unlock_command: Callable[[], str]
 
@@ -43,6 +51,11 @@ class Host(Protocol):
 
     def ssh_hosts(self, alias: str) -> frozenset[str]:
         """Where the user's ssh config sends this name, with its jump hosts."""
+
+    def model_endpoints(self, workspaces: Collection[Workspace]) -> Endpoints: ...
+
+    def known_secrets(self, workspaces: Collection[Workspace], *, searches_again: bool) -> set[str]:
+        """Of the environment, and of the `.env` files in these folders."""
 
     def real_paths(self, spelling: str) -> list[str]: ...
 
@@ -106,6 +119,9 @@ class Session:
     def real_path(self, path: str) -> str:
         return self.conversation.host.real_paths(absolute(path, self.workspace.cwd, self.workspace.home))[0]
 
+    def shown_path(self, path: str) -> str:
+        return path.removeprefix(f"{self.workspace.cwd}/")
+
     def tell(self, headline: str, detail: str, *, once: bool = False) -> None:
         """Show a notice in the thread; with `once`, not again in this turn."""
         text, told = wording.notice(headline, detail), self.turn_states.of(_Notices)
@@ -135,6 +151,8 @@ class Conversation:
         self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
         self.settings = GuardSettings()
         self.agent = Arrangement()
+        self.agent_version = ""
+        self.inspects_model = False
         self.sandbox: Sandbox | None = None
         # Connects the local ports that have opened since it last looked.
         self.refresh_ports: Callable[[], None] = lambda: None
@@ -165,6 +183,14 @@ class Conversation:
                 del self.sessions[min(self.sessions, key=lambda known: bool(self.sessions[known].turn_id))]
             found = self.sessions[session_id] = Session(session_id, self, self.no_session.workspace)
         return found
+
+    @property
+    def workspaces(self) -> set[Workspace]:
+        return {self.no_session.workspace, *(session.workspace for session in self.sessions.values())}
+
+    def refresh_known_secrets(self, *, searches_again: bool = False) -> None:
+        if self.is_enforcing:
+            self.markers.set_configured(self.host.known_secrets(self.workspaces, searches_again=searches_again))
 
     def running(self) -> list[Session]:
         """The sessions that are in a turn, the latest first."""

@@ -1,10 +1,12 @@
 """Carries out verdicts: forwards a frame, asks the user about it, or blocks it."""
 
 from defenseclaw_engine.acp import methods
+from defenseclaw_engine.channel.messages import Origin, Record
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
+from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import dialogs, hosts, streams, taint_and_approvals, walls
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
@@ -26,7 +28,7 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
     is_terminal = context.frame.method == methods.CREATE_TERMINAL
     if verdict.action in ("block", "confirm"):
         yield from streams.release(context.session)
-        if is_terminal and (yield from is_futile(context, verdict, by_editor=True)):
+        if is_terminal and (yield from is_futile(context, verdict, intent, by_editor=True)):
             return False
         # Without a session there is no thread to ask in, and no approval means block.
         if verdict.action == "block" or not context.session.id:
@@ -45,21 +47,26 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
     return True
 
 
-def is_futile(context: FrameContext, verdict: Verdict, *, by_editor: bool) -> Task[bool]:
+def is_futile(context: FrameContext, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> Task[bool]:
     """Blocks a call that the sandbox would stop whatever the user answered."""
-    if verdict.action == "confirm" and (why := walls.obstacle(context.session, verdict, by_editor=by_editor)):
+    if verdict.action == "confirm" and (why := walls.obstacle(context.session, verdict, intent, by_editor=by_editor)):
         yield from apply_ruling(context, Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity))
         return True
     return False
 
 
 def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:
+    return record_choice(context.session, judging.origin_of(context, frame_count), verdict, chosen)
+
+
+def record_choice(session: Session, origin: Origin, verdict: Verdict, chosen: str) -> Task[bool]:
     approved = chosen in ("allow_once", "allow_always")
     if chosen == "allow_always":
-        taint_and_approvals.approve_for_session(context.session, verdict)
+        taint_and_approvals.approve_for_session(session, verdict)
     reason = f"{'Approved' if approved else 'Not approved'} by the user. {verdict.reason}"
-    ruling = Ruling("alert" if approved else "block", reason, "".join(verdict.rule_ids[:1]), verdict.severity)
-    yield from judging.record(context, ruling, frame_count=frame_count)
+    yield Record(
+        0, origin, Ruling("alert" if approved else "block", reason, "".join(verdict.rule_ids[:1]), verdict.severity)
+    )
     return approved
 
 

@@ -6,12 +6,14 @@ from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Evaluate, FindSecrets, Origin, Record
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.secrets import Exposure
 from defenseclaw_engine.model.subject import Subject, activity_of
 from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
-from defenseclaw_guard.session.features.taint_and_approvals import approved_findings, is_tainted
+from defenseclaw_guard.session.features import exposures
+from defenseclaw_guard.session.features.taint_and_approvals import approved_findings, approved_for_calls, is_tainted
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_EDITOR
 from defenseclaw_guard.session.redaction import Markers, spans_by_string
@@ -31,9 +33,9 @@ def origin_of(context: FrameContext, frame_count: int = 1) -> Origin:
     return Origin(context.direction, label(context.method), context.surface, *ids, frame_count)
 
 
-def origin_in(session: Session, method: str, surface: Surface, target: str = "") -> Origin:
+def origin_in(session: Session, method: str, surface: Surface, target: str = "", frame_count: int = 1) -> Origin:
     """For what the agent does without a frame."""
-    return Origin(TO_EDITOR, method, surface, label(session.id), "", session.turn_id, 1, label(target))
+    return Origin(TO_EDITOR, method, surface, label(session.id), "", session.turn_id, frame_count, label(target))
 
 
 def join(strings: list[str]) -> bytes:
@@ -47,6 +49,10 @@ def judge_and_redact(
     unmediated: bool = False,
     preceded_by: bytes = b"",
     reservation: Metering | None = None,
+    source: str = "",
+    exposure: Exposure = "",
+    redacts: bool = True,
+    is_answered: bool = False,
 ) -> Task[tuple[Verdict, dict[str, str]]]:
     """Ask about the frame's text and `intent`, and redact the frame. Also returns the value behind each new marker."""
     found = texts.collect(context.frame.message, context.layout)
@@ -60,20 +66,24 @@ def judge_and_redact(
     if preceded_by:
         role, text = subject.texts[0]
         subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
-    subject.operation = label(context.frame.method or "")
+    subject.operation, subject.source, subject.exposure = label(context.frame.method or ""), to_utf8(source), exposure
+    subject.hides_secrets, subject.approved = redacts, approved_for_calls(context.session) if is_answered else []
     verdict = yield from evaluate(context.session, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:
         return verdict, {}
     replacements, hidden = redactions(context.conversation.markers, found, verdict.spans, offset=len(preceded_by))
     context.frame = texts.replaced(context.frame, context.layout, replacements)
+    exposures.tell(context.session, verdict, hidden)
     return verdict, hidden
 
 
 def evaluate(session: Session, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:
     subject, resolver = question.subject, session.conversation.host.real_paths
-    subject.approved = approved_findings(session, subject.surface)
+    subject.approved = subject.approved + approved_findings(session, subject.surface)
     if intent is not None:
         subject.activity, subject.is_tainted = activity_of(intent, session.workspace, resolver), is_tainted(session)
+    if session.conversation.is_enforcing and subject.surface != "output":
+        _add_known_secrets(session, subject)
     verdict: Verdict = yield question
     while verdict.unresolved and subject.activity:
         subject.activity.resolve(verdict.unresolved, resolver)
@@ -83,16 +93,26 @@ def evaluate(session: Session, question: Evaluate, intent: Intent | None = None)
     return verdict
 
 
+def _add_known_secrets(session: Session, subject: Subject) -> None:
+    markers, activity = session.conversation.markers, subject.activity
+    searched = [text for _, text in subject.texts] + (activity.commands if activity else [])
+    subject.known_secrets = markers.known_in([*searched, subject.source] if subject.source else searched)
+    if subject.surface == "model":
+        subject.reported = [value for value in subject.known_secrets if exposures.was_kept(session, markers.of(value))]
+
+
 def record(context: FrameContext, ruling: Ruling, *, frame_count: int = 0) -> Task[Verdict]:
     """Put the guard's own ruling on the record. The verdict says whether the mode lets it take effect."""
     verdict: Verdict = yield Record(0, origin_of(context, frame_count), ruling)
     return verdict
 
 
-def find_secrets(context: FrameContext, text: str) -> Task[dict[str, str]]:
+def find_secrets(session: Session, text: str) -> Task[dict[str, str]]:
     """The marker and value of each secret in a text that is not being forwarded."""
-    verdict: Verdict = yield FindSecrets(0, origin_of(context), data := to_utf8(text))
-    return context.conversation.markers.redact(data, verdict.spans)[1]
+    markers, data = session.conversation.markers, to_utf8(text)
+    subject = Subject("protocol", [("context", data)], known_secrets=markers.known_in([data]))
+    verdict: Verdict = yield FindSecrets(0, origin_in(session, "", "protocol"), subject)
+    return markers.redact(data, verdict.spans)[1]
 
 
 def redactions(

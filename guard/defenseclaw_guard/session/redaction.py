@@ -3,10 +3,13 @@
 import hmac
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from defenseclaw_engine.acp.texts import SEPARATOR
 from defenseclaw_engine.base.text import from_utf8, to_utf8
+from defenseclaw_engine.model.secrets import is_distinctive
 from defenseclaw_engine.model.verdict import Span
+from defenseclaw_guard.session.known_values import KnownValues
 
 _MARKER = re.compile(r"\[REDACTED:([0-9a-f]{16})([0-9a-f]{6})\]")
 # A marker, or what is left of one that a model has miscopied or shortened, or whose key has been lost.
@@ -14,6 +17,8 @@ _WITH_DIGEST = r"""\[(?i:redact\w*):[^\]\s"']{0,40}\]?|REDACTED:[0-9a-f]{4,}\]?|
 DAMAGED = re.compile(_WITH_DIGEST)
 # People write this one on purpose too.
 DAMAGED_OR_BARE = re.compile(rf"{_WITH_DIGEST}|\[REDACTED\]")
+_MAX_VALUES = 1 << 16
+_SHORTEST_RESTORED = 6
 
 
 class Markers:
@@ -21,6 +26,19 @@ class Markers:
 
     def __init__(self, token: bytes) -> None:
         self._key = hmac.digest(token, b"redaction markers", "sha256")
+        # The value behind each marker that has been made.
+        self.values: dict[str, str] = {}
+        self._known = KnownValues()
+        self.set_configured, self.known_in = self._known.set_configured, self._known.found_in
+
+    def keep_hidden(self, values: Iterable[str]) -> None:
+        """The agent will send these back to the model, perhaps with nothing around them that a rule would know."""
+        self._known.add(value for value in values if len(value) >= _SHORTEST_RESTORED)
+
+    def hide(self, text: str) -> str:
+        for value in self.known_in([to_utf8(text)]):
+            text = text.replace(from_utf8(value), self.of(value))
+        return text
 
     def of(self, value: bytes) -> str:
         digest = self._sign(b"value", value)[:16]
@@ -40,6 +58,10 @@ class Markers:
                 values[marker] = from_utf8(data[start:end])
                 pieces += [from_utf8(data[done:start]), marker]
                 done = end
+        if len(self.values) > _MAX_VALUES:
+            self.values = dict(islice(self.values.items(), len(self.values) - _MAX_VALUES // 2, None))
+        self.values |= values
+        self._known.add(filter(is_distinctive, values.values()))
         return "".join(pieces) + from_utf8(data[done:]), values
 
     def _check(self, digest: str) -> str:

@@ -9,6 +9,7 @@ from defenseclaw_guard.session import gate
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.features import (
     editor_requests,
+    metering,
     modes,
     permissions,
     protocol,
@@ -72,6 +73,8 @@ def route(context: FrameContext) -> Handler:
 
 def _route_update(context: FrameContext) -> Handler:
     if streams.chunk_in(context.frame):
+        if meta := context.frame.params["update"].get("_meta"):
+            metering.note_chunk(context.session, meta)
         return streams.relay
     kind = as_object(context.frame.params.get("update")).get("sessionUpdate")
     if kind in methods.TOOL_UPDATES:

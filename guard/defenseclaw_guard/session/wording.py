@@ -5,6 +5,7 @@ import re
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.secrets import SecretNote
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session.outbox import TO_AGENT
@@ -83,3 +84,23 @@ def host_question(host: str, verdict: Verdict, intent: Intent | None) -> tuple[s
 def wall_question(target: str, path: str) -> tuple[str, str]:
     text = f"**DefenseClaw's sandbox refused a write.** Only the project, caches and temporary folders are open.\n\n{code(path)}"
     return f"DefenseClaw: allow writes to {inline_code(target)}? The sandbox has just refused one.", text
+
+
+def exposure(note: SecretNote) -> tuple[str, str]:
+    what = f"{note.what} in {inline_code(note.source)}" if note.source else note.what
+    if note.exposure == "kept":
+        return f"kept {what} from the model", "The model sees a marker in its place."
+    return f"could not keep {what} from the model", "The agent ran that tool itself. Replace the secret if it is real."
+
+
+def send_question(what: str, host: str) -> tuple[str, str]:
+    why = "The guard cannot put a marker in its place, because this request is signed or its format is unknown."
+    return f"DefenseClaw: send {what} to the model at {inline_code(host)}?", f"**DefenseClaw asks first.** {why}"
+
+
+def bypass(reached: list[str]) -> tuple[str, str]:
+    seen = f" It connected to {', '.join(map(inline_code, reached[:5]))}." if reached else ""
+    return "does not see this agent's calls to its model", (
+        f"A secret in what the agent reads itself reaches the model, and budgets are estimates.{seen} "
+        "Add the model's URL to `model_endpoints` in the profile."
+    )

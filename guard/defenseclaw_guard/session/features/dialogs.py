@@ -1,18 +1,22 @@
 """The guard's own questions to the user, which the editor shows as permission requests."""
 
+from collections.abc import Iterable
+
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.base.json_values import Json
 from defenseclaw_engine.channel.messages import Remember
+from defenseclaw_engine.model.intent import Edit
 from defenseclaw_guard.session import replies
 from defenseclaw_guard.session.conversation import OpenRequest, Session
 from defenseclaw_guard.session.lanes import Task, Wait
 from defenseclaw_guard.session.outbox import TO_EDITOR
 
-_OPTIONS = [
+ONCE_OR_SESSION = [
     {"optionId": "once", "name": "Allow once", "kind": "allow_once"},
     {"optionId": "session", "name": "Allow for this session", "kind": "allow_always"},
     {"optionId": "block", "name": "Block", "kind": "reject_once"},
 ]
+YES_OR_NO = [ONCE_OR_SESSION[0], ONCE_OR_SESSION[-1]]
 
 
 class _OpenDialogs(dict[Wait, OpenRequest | None]):
@@ -25,7 +29,8 @@ def ask(
     text: str,
     about: OpenRequest | None = None,
     *,
-    options: list[Json] = _OPTIONS,
+    options: list[Json] = ONCE_OR_SESSION,
+    edits: Iterable[Edit] = (),
     even_if_cancelled: bool = False,
 ) -> Task[str]:
     """The kind of option that the user chose; nothing if the question was withdrawn or they chose none."""
@@ -38,7 +43,15 @@ def ask(
     conversation, wait = session.conversation, Wait()
     request_id = conversation.new_request_id(TO_EDITOR)
     call = {"toolCallId": request_id, "title": title, "kind": "other", "status": "pending"}
-    params = {"sessionId": session.id, "toolCall": call | {"content": [replies.text_content(text)]}, "options": options}
+    diffs = [
+        {"type": "diff", "path": session.real_path(path), "oldText": old or None, "newText": new}
+        for path, old, new in edits
+    ]
+    params = {
+        "sessionId": session.id,
+        "toolCall": call | {"content": [replies.text_content(text), *diffs]},
+        "options": options,
+    }
     conversation.send_own_request(TO_EDITOR, replies.request(request_id, methods.PERMISSION, params), wait.finish)
     session.states.of(_OpenDialogs)[wait] = about
     response = yield wait

@@ -7,8 +7,12 @@ from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_guard.session import gate, judging
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import metering, secret_files, tool_calls, walls
+from defenseclaw_guard.session.features import metering, model_sightings, secret_files, tool_calls, walls
 from defenseclaw_guard.session.lanes import Task
+
+
+class _Terminals(dict[str, Intent]):
+    """What each terminal runs."""
 
 
 def read_file(context: FrameContext) -> Task[None]:
@@ -20,7 +24,11 @@ def read_file(context: FrameContext) -> Task[None]:
 
 def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
     before = secret_files.text_before_line(context.session, path, line)
-    verdict, hidden = yield from judging.judge_and_redact(context, preceded_by=before)
+    # An edit that has had its values put back must find them in the file.
+    redacts = not model_sightings.serves_a_call(context.session, path)
+    verdict, hidden = yield from judging.judge_and_redact(
+        context, preceded_by=before, source=context.session.shown_path(path), exposure="kept", redacts=redacts
+    )
     if verdict.raw_action == verdict.action == "allow" or (yield from gate.may_pass(context, verdict)):
         secret_files.remember(context.session, path, hidden)
         context.forward()
@@ -38,22 +46,32 @@ def write_file(context: FrameContext) -> Task[None]:
 
 def create_terminal(context: FrameContext) -> Task[None]:
     host, params = context.conversation.host, dict(context.frame.params)
-    if (yield from _may_start(context, intent_of_launch(params, is_joined=host.joins_arguments), [])):
+    if (yield from _may_start(context, intent := intent_of_launch(params, is_joined=host.joins_arguments), [])):
         if sandbox := context.conversation.sandbox:
             walls.follow(context.session)
             context.frame = context.frame.with_value(("params",), sandbox.terminal_request(params))
-        context.forward()
+        context.forward(partial(_terminal_created, intent))
+
+
+def _terminal_created(intent: Intent, context: FrameContext) -> Task[None]:
+    terminals = context.session.states.of(_Terminals)
+    terminals[as_text(as_object(context.frame.message.get("result")).get("terminalId"))] = intent
+    if len(terminals) > tool_calls.MAX_OPEN_CALLS:
+        del terminals[next(iter(terminals))]
+    return gate.relay(context)
 
 
 def read_terminal(context: FrameContext) -> Task[None]:
-    return gate.relay(context, on_response=_terminal_output)
+    intent = context.session.states.of(_Terminals).get(as_text(context.frame.params.get("terminalId")))
+    return gate.relay(context, on_response=partial(_terminal_output, intent or Intent()))
 
 
-def _terminal_output(context: FrameContext) -> Task[None]:
-    if (yield from gate.check(context)):
+def _terminal_output(intent: Intent, context: FrameContext) -> Task[None]:
+    verdict, _ = yield from judging.judge_and_redact(context, source=intent.summary, exposure="kept")
+    if (yield from gate.may_pass(context, verdict)):
         # The agent waits meanwhile, so that it can go on if the user opens the wall.
         output = as_text(as_object(context.frame.message.get("result")).get("output"))
-        if opened := (yield from walls.explain(context.session, output)):
+        if opened := (yield from walls.explain(context.session, output, intent.cwd)):
             note = f"\n[DefenseClaw: the user has now allowed writes to {opened}. Run the command again.]\n"
             context.frame = context.frame.with_value(("result", "output"), output + note)
         context.forward()

@@ -8,8 +8,10 @@ from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Evaluate, Origin, Record, Remember
 from defenseclaw_engine.model.hosts import METADATA_REASON, Connection, Standing
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.known_hosts import is_among
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
+from defenseclaw_engine.providers.endpoints import OLLAMA, Endpoints, endpoints_of
 from defenseclaw_guard.session import judging, wording
 from defenseclaw_guard.session.conversation import Conversation, Session
 from defenseclaw_guard.session.features import dialogs, streams, taint_and_approvals, tool_calls
@@ -56,7 +58,27 @@ class _Decided:
 
 
 def note_prompt(session: Session, text: str) -> None:
-    session.turn_states.of(_Named).prompt += f"\n{text.lower()}"
+    session.turn_states.of(_Named).prompt += f"{text}\n"
+
+
+def prompt_of(session: Session) -> str:
+    return session.turn_states.of(_Named).prompt.strip()
+
+
+def model_endpoints(conversation: Conversation, *, with_defaults: bool = True) -> Endpoints:
+    named = conversation.host.model_endpoints(conversation.workspaces)
+    return (OLLAMA if with_defaults else {}) | named | endpoints_of(list(conversation.settings.model_endpoints))
+
+
+def is_tls_model(conversation: Conversation, host: str, port: int) -> bool | None:
+    """Whether the model at this address speaks TLS. None for any other address."""
+    well_known = True if port == 443 and is_among(host, "models", "other_models") else None
+    return model_endpoints(conversation).get((host, port), well_known)
+
+
+def reached(conversation: Conversation) -> list[str]:
+    """In the turns that are running."""
+    return sorted({host for (host, _), refusal in _state(conversation).refusals.items() if not refusal})
 
 
 def note_servers(session: Session, urls: list[str]) -> None:
@@ -136,8 +158,8 @@ def _standing(conversation: Conversation, host: str) -> tuple[Session, Standing,
     doing = next((intent for intent, _ in running), None)
     if any(session.states.of(_Answers).get(host) for session in live):
         return current, "approved", doing
-    workspaces = {conversation.no_session.workspace, *(session.workspace for session in live)}
-    if configured := conversation.host.configured_as(host, workspaces, conversation.states.of(_Servers)):
+    own = [*conversation.states.of(_Servers), *conversation.settings.model_endpoints]
+    if configured := conversation.host.configured_as(host, conversation.workspaces, own):
         return current, configured, doing
     name = rf"(?<![\w.-]){re.escape(host)}(?![\w-]|\.\w)"
     in_command = re.compile(rf"(?:://\[?|@){name}|\b(?:{_NETWORK_PROGRAMS})\s[^\n;&|]*?(?<!/){name}", re.IGNORECASE)
@@ -145,7 +167,7 @@ def _standing(conversation: Conversation, host: str) -> tuple[Session, Standing,
         for intent, was_approved in _latest_first(session):
             if any(host in text.lower() and in_command.search(text) for text in intent.commands + intent.urls):
                 return session, "approved" if was_approved else "named", intent
-        if re.search(name, session.turn_states.of(_Named).prompt):
+        if re.search(name, prompt_of(session), re.IGNORECASE):
             return session, "named", doing
         for remote, intent in session.states.of(_NewRemotes).items():
             if host == remote.lower() or host in conversation.host.ssh_hosts(remote):

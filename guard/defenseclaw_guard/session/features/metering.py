@@ -1,18 +1,23 @@
 """Tells the gateway what each turn uses, and stops a turn that passes its budget. With no budget, none of this runs."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from defenseclaw_engine.acp import texts, usage
 from defenseclaw_engine.acp.frames import Frame
-from defenseclaw_engine.base.json_values import Json, as_object
+from defenseclaw_engine.base.json_values import Json, as_number, as_object
 from defenseclaw_engine.channel.messages import Charge
-from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.metering import Metering, Tokens
 from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.providers.request import Request
+from defenseclaw_engine.providers.response import Response
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.conversation import Conversation, Session
-from defenseclaw_guard.session.features import streams
+from defenseclaw_guard.session.conversation import AlreadyReported, Conversation, Session
+from defenseclaw_guard.session.features import model_sightings, streams
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -20,6 +25,7 @@ _BYTES_PER_TOKEN = 4
 # Also what keeps a long turn's hold from expiring.
 REPORT_SECONDS = 1.0
 _MAX_ESTIMATED_PROMPT_TOKENS = 1_000_000
+_NO_TOKENS: Tokens = (0, 0, 0, 0)
 
 
 @dataclass
@@ -31,17 +37,23 @@ class _SessionUsage:
     cost_reported: float = 0
     cost_charged: float | None = 0
     was_charged_by_cost: bool = False
+    # For an agent that reports the session's total. Unknown in a reopened session.
+    tokens_reported: Tokens | None = _NO_TOKENS
 
 
 class TurnUsage:
     def __init__(self, prompt: FrameContext, input_tokens: float) -> None:
         self._prompt, self._input_tokens, self._session = prompt, input_tokens, prompt.session.states.of(_SessionUsage)
-        self._id = f"{time.time_ns() // 1_000_000:x}-{prompt.turn_id}"
+        self._id = _hold_id(prompt.turn_id)
         self._clock = prompt.conversation.host.awake_seconds
         self._started = self.reported_at = self._clock()
         self._streamed_before = streams.streamed_bytes(prompt.session)
         self.tool_input_bytes = 0
         self.tool_calls: set[str] = set()
+        # Those seen in the model's answers, which include subagents' and may have other ids.
+        self.calls_from_model = 0
+        self.chunk_reports: list[Tokens] = []
+        self._read_before = model_sightings.requests_read(prompt.conversation)
         self.stopped_by: Verdict | None = None
 
     @property
@@ -57,44 +69,127 @@ class TurnUsage:
         return self.report()
 
     def report(self) -> Task[None]:
-        session, conversation = self._prompt.session, self._prompt.conversation
-        self.reported_at, conversation.out.wants_tick = self._clock(), True
+        self.reported_at, self._prompt.conversation.out.wants_tick = self._clock(), True
         so_far = self._so_far()
         so_far.is_stopped = self.stopped_by is not None
         verdict = yield from self._ask(so_far)
         if verdict.raw_action == "block" and self.stopped_by is None and self._session.turn is self:
-            self.stopped_by = verdict
-            if conversation.is_enforcing:
-                yield from streams.release(session)
-                session.tell("stopped this turn", wording.cause(verdict))
-                conversation.out.send(TO_AGENT, replies.cancel(session.id))
+            yield from self.stop(verdict)
+
+    def stop(self, verdict: Verdict) -> Task[None]:
+        self.stopped_by, session = verdict, self._prompt.session
+        if session.conversation.is_enforcing:
+            yield from streams.release(session)
+            session.tell("stopped this turn", wording.cause(verdict))
+            session.conversation.out.send(TO_AGENT, replies.cancel(session.id))
 
     def settle(self, response: Frame) -> Task[None]:
         state, total = self._session, self._so_far()
         if state.turn is self:
             state.turn = None
         output_bytes = self.tool_input_bytes + streams.streamed_bytes(self._prompt.session) - self._streamed_before
-        total.step, total.tokens = "settle", usage.tokens_in(as_object(response.message.get("result")))
-        if not any(total.tokens):
-            # Each tool call sends the conversation to the model again.
-            sent = self._input_tokens * (1 + len(self.tool_calls))
-            total.tokens, total.estimated = (sent, output_bytes / _BYTES_PER_TOKEN, 0, 0), True
-        if "error" in response.message and total.estimated and not (output_bytes or self.tool_calls or total.cost_usd):
-            total.step = "void"
+        total.step, total.estimated, total.requests = "settle", True, len(self.chunk_reports) or 1 + total.tool_calls
+        reported = self._reported(usage.tokens_in(as_object(response.message.get("result"))), total.requests)
+        # Each tool call sends the conversation to the model again.
+        guessed = self._input_tokens * total.requests, output_bytes / _BYTES_PER_TOKEN, 0, 0
+        if total.of == "turn":
+            total.tokens = reported if any(reported) else guessed
+            if "error" in response.message and not (
+                any(reported) or output_bytes or total.tool_calls or total.cost_usd
+            ):
+                total.step = "void"
         state.was_charged_by_cost = total.cost_usd > 0
-        if state.was_charged_by_cost:
+        if state.was_charged_by_cost or total.of != "turn":
             state.cost_charged = state.cost_reported
         yield from self._ask(total)
+
+    def _reported(self, stated: Tokens, requests: int) -> Tokens:
+        """The turn's tokens, from figures that each agent means in its own way."""
+        conversation, state = self._prompt.conversation, self._session
+        meaning = conversation.host.agent.usage_in(conversation.agent_version) if conversation.host.agent else "turn"
+        if meaning == "chunks" and self.chunk_reports:
+            return _tokens(map(sum, zip(*self.chunk_reports, strict=True)))
+        if meaning == "last_call":
+            return _tokens(tier * requests for tier in stated)
+        if meaning != "session" or not any(stated):
+            return stated
+        before, state.tokens_reported = state.tokens_reported, stated
+        if before is None or sum(stated) < sum(before):
+            return _NO_TOKENS if before is None else stated
+        return _tokens(max(now - then, 0) for now, then in zip(stated, before, strict=True))
 
     def _so_far(self) -> Metering:
         state, elapsed_ms = self._session, (self._clock() - self._started) * 1000
         cost = max(state.cost_reported - state.cost_charged, 0) if state.cost_charged is not None else 0
-        model = judging.label(state.model)
-        return Metering("report", self._id, model, (0, 0, 0, 0), cost, len(self.tool_calls), elapsed_ms)
+        calls = max(len(self.tool_calls), self.calls_from_model)
+        so_far = Metering("report", self._id, judging.label(state.model), _NO_TOKENS, cost, calls, elapsed_ms)
+        if model_sightings.requests_read(self._prompt.conversation) > self._read_before:
+            so_far.of, so_far.cost_usd = "rest_of_turn", 0
+        return so_far
 
     def _ask(self, metering: Metering) -> Task[Verdict]:
         verdict: Verdict = yield Charge(0, judging.origin_of(self._prompt, frame_count=0), metering)
         return verdict
+
+
+class ModelCallUsage:
+    """One request to a model has a hold of its own, so it counts even where it outlasts its turn."""
+
+    def __init__(self, session: Session, request: Request) -> None:
+        self._origin = judging.origin_in(session, "model/request", "model", frame_count=0)
+        sent = min(request.text_bytes / _BYTES_PER_TOKEN, _MAX_ESTIMATED_PROMPT_TOKENS), 0, 0, 0
+        hold_id, model = _hold_id(session.conversation.new_turn_id()), judging.label(request.model)
+        self._hold = Metering("reserve", hold_id, model, sent, of="model_call")
+
+    def reserve(self) -> Task[Verdict]:
+        verdict: Verdict = yield Charge(0, self._origin, self._hold)
+        return verdict
+
+    def settle(self, response: Response | None) -> Task[None]:
+        """With no response, nothing was billed. One that was cut off, or has no usage, is estimated."""
+        used = replace(self._hold, step="settle" if response else "void")
+        if response:
+            used.model, used.estimated = judging.label(response.model) or used.model, not any(response.tokens)
+            received = response.events if response.is_stream else response.size / _BYTES_PER_TOKEN
+            used.tokens = (used.tokens[0], received, 0, 0) if used.estimated else response.tokens
+        yield Charge(0, self._origin, used)
+
+
+def _hold_id(turn_id: str) -> str:
+    return f"{time.time_ns() // 1_000_000:x}-{turn_id}"
+
+
+def _tokens(tiers: Iterable[float]) -> Tokens:
+    fresh, output, read, written = tiers
+    return fresh, output, read, written
+
+
+def begin_model_call(session: Session, request: Request) -> Task[ModelCallUsage | None]:
+    """Raises DefenseClawError if the budget has no room for it."""
+    if not session.conversation.settings.metered:
+        return None
+    call, turn = ModelCallUsage(session, request), session.states.of(_SessionUsage).turn
+    if turn and not turn.stopped_by:
+        yield from turn.report()
+    verdict = turn.stopped_by if turn and turn.stopped_by else (yield from call.reserve())
+    if verdict.action != "block":
+        return call
+    if turn and not turn.stopped_by:
+        yield from turn.stop(verdict)
+    raise AlreadyReported(verdict.reason)
+
+
+def count_model_call(session: Session) -> Task[Verdict | None]:
+    """As `count_call`, for a tool call in a model's answer."""
+    if (turn := session.states.of(_SessionUsage).turn) and not turn.stopped_by:
+        turn.calls_from_model += 1
+        yield from turn.report()
+    return turn.stopped_by if turn else None
+
+
+def note_chunk(session: Session, meta: object) -> None:
+    if (turn := session.states.of(_SessionUsage).turn) and any(tokens := usage.tokens_in(as_object(meta))):
+        turn.chunk_reports.append(tokens)
 
 
 def estimate(prompt: FrameContext) -> TurnUsage | None:
@@ -131,7 +226,7 @@ def note_output(session: Session, tool_input: object) -> None:
 
 def note_usage(session: Session, update: Json) -> Task[None]:
     state = session.states.of(_SessionUsage)
-    state.context_tokens = usage.as_number(update.get("used")) or state.context_tokens
+    state.context_tokens = as_number(update.get("used")) or state.context_tokens
     if (cost := usage.dollars_in(update)) <= state.cost_reported:
         return
     state.cost_reported = cost
@@ -146,4 +241,4 @@ def note_model(session: Session, model: str, *, reopened: bool = False) -> None:
     state = session.states.of(_SessionUsage)
     state.model = model or state.model
     if reopened:
-        state.cost_charged = state.cost_reported or None
+        state.cost_charged, state.tokens_reported = state.cost_reported or None, None

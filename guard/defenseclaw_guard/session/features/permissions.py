@@ -13,6 +13,7 @@ from defenseclaw_guard.session.features import (
     grants,
     hosts,
     metering,
+    model_sightings,
     modes,
     secret_files,
     taint_and_approvals,
@@ -35,7 +36,9 @@ def relay_request(context: FrameContext) -> Task[None]:
         return
     if not (yield from secret_files.keeps_secrets(context, call.fields, intent, edits_in(call.fields, intent))):
         return
-    verdict, _ = yield from judging.judge_and_redact(context, intent)
+    # The user may have been asked already, when the call came from the model.
+    is_answered = _may_answer(context) and model_sightings.take_approval(session, intent)
+    verdict, _ = yield from judging.judge_and_redact(context, intent, is_answered=is_answered)
     programs = [step.source for step in verdict.steps] or intent.commands
     own = conversation.agent.own_settings(session.workspace, modes.current(session), intent, programs)
     if verdict.action == "block":
@@ -45,11 +48,15 @@ def relay_request(context: FrameContext) -> Task[None]:
         yield from gate.apply_ruling(context, _DENIED_BY_USER)
         return
     by_editor = intent.kind in conversation.agent.asking.editor_does
-    # The editor's own file access has no walls.
-    if (intent.commands or not by_editor) and (yield from gate.is_futile(context, verdict, by_editor=by_editor)):
+    if (yield from gate.is_futile(context, verdict, intent, by_editor=by_editor)):
         return
     taint_and_approvals.note_passed(session, verdict, context.surface)
     needed = grants.needed_for(session, call.fields, intent, verdict)
+    if is_answered:
+        taint_and_approvals.approve_for_call(session, verdict, call_id)
+        _start(session, intent, verdict, is_users_yes=True)
+        context.answer(replies.choice(context.frame.id, params["options"], "allow_once"))
+        return
     if verdict.action == "confirm":
         _add_reason(context, verdict, intent, call.fields)
     elif _may_answer(context) and needed and grants.is_covered(session, intent, needed, is_own_rule=own == "allow"):

@@ -1,6 +1,6 @@
 """Keeps both sides on the protocol version that the guard can read."""
 
-from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_engine.model.vocabulary import PROTOCOL_VERSION
 from defenseclaw_guard.session import gate
@@ -32,7 +32,9 @@ def initialize(context: FrameContext) -> Task[None]:
 
 
 def _initialized(context: FrameContext) -> Task[None]:
-    if not _is_newer(as_object(context.frame.message.get("result")).get("protocolVersion")):
+    result = as_object(context.frame.message.get("result"))
+    context.conversation.agent_version = as_text(as_object(result.get("agentInfo")).get("version"))
+    if not _is_newer(result.get("protocolVersion")):
         return gate.relay(context)
     context.conversation.states.of(_Unreadable)
     return gate.apply_ruling(context, Ruling("block", f"{_REASON.capitalize()}.", kind="refusal"))

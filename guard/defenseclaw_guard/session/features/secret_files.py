@@ -3,15 +3,16 @@
 It works in observe mode too, since a thread that was begun in action mode still has markers in its history.
 """
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import intent_of_tool_call
-from defenseclaw_engine.base.json_values import Json
+from defenseclaw_engine.base.json_values import Json, dumps
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_engine.model.verdict import Ruling
@@ -37,7 +38,7 @@ _DAMAGED = (
 
 
 @dataclass
-class _SecretFile:
+class SecretFile:
     # The value behind each of its markers.
     values: dict[str, str] = field(default_factory=dict)
     # As it last was on disk with its secrets in place.
@@ -47,6 +48,11 @@ class _SecretFile:
     shown: set[str] = field(default_factory=set)
     # The agent has said that it will write a marker there, so a bare one that turns up is not the user's own.
     expects_marker: bool = False
+
+    def spelling_of(self, marker: str, value: str) -> str:
+        """As this file holds the secret, which JSON escapes. Empty if it never came from here."""
+        spellings = value, json.dumps(value)[1:-1], dumps(value)[1:-1], marker
+        return next((spelling for spelling in spellings if spelling in self.text), self.values.get(marker, ""))
 
     def lost_to_a_marker(self, restored: str, look_alike: re.Pattern[str]) -> set[str]:
         """The secrets that this text lacks, if it has gained what looks like a marker."""
@@ -65,13 +71,13 @@ class _SecretFile:
         return text
 
 
-class _SecretFiles(dict[str, _SecretFile]):
+class _SecretFiles(dict[str, SecretFile]):
     """By real path, with the one that was used last at the end."""
 
 
-def _look_at(session: Session, real_path: str) -> _SecretFile:
+def _look_at(session: Session, real_path: str) -> SecretFile:
     files, host = session.conversation.states.of(_SecretFiles), session.conversation.host
-    files[real_path] = file = files.pop(real_path, None) or _SecretFile()
+    files[real_path] = file = files.pop(real_path, None) or SecretFile()
     _repair_file(session, real_path, file)
     if file.stamp is None:
         file.stamp, file.text = host.stamp(real_path), host.read_text(real_path)
@@ -105,32 +111,35 @@ def prepare(context: FrameContext, call: Json) -> Task[None]:
     """Note the secrets in the files that an announced tool call is about to write, in case it never asks."""
     if any(map(redaction.may_be_in, texts.strings_in(call.get("rawInput")))):
         intent = intent_of_tool_call(call)
-        for file in (yield from _load(context, _paths_at_risk(intent))).values():
+        for file in (yield from load(context.session, intent)).values():
             file.expects_marker = context.conversation.is_enforcing and not intent.commands
 
 
 def keeps_secrets(context: FrameContext, fields: Mapping[str, Any], intent: Intent, edits: list[Edit]) -> Task[bool]:
     """False if the request was blocked, because it misplaces a marker or would lose a secret."""
-    session = context.session
     suspects = [string for string in texts.strings_in(dict(fields)) if redaction.may_be_in(string)]
     if not suspects:
         return True
-    files = yield from _load(context, _paths_at_risk(intent))
-    ours = {marker for string in suspects for marker in context.conversation.markers.ours_in(string)}
     # A write gets its values back, from us or on disk. What a command or a tool does with a marker is unknown.
     is_write = not intent.commands and context.method != methods.MCP_MESSAGE
+    files = yield from load(context.session, intent)
+    if reason := objection(context.session, suspects, files, edits, is_write=is_write):
+        ruling = Ruling("block", reason, "GUARD-MARKER", "HIGH", applies_in_observe_mode=True)
+        yield from gate.apply_ruling(context, ruling)
+    return not reason
+
+
+def objection(
+    session: Session, strings: list[str], files: dict[str, SecretFile], edits: list[Edit], *, is_write: bool
+) -> str:
+    ours = {marker for string in strings for marker in session.conversation.markers.ours_in(string)}
     known = {marker for marker in ours for file in files.values() if marker in file.values or marker in file.text}
-    look_alike = redaction.DAMAGED_OR_BARE if context.conversation.is_enforcing else redaction.DAMAGED
+    look_alike = redaction.DAMAGED_OR_BARE if session.conversation.is_enforcing else redaction.DAMAGED
     if ours - known or (ours and not is_write):
-        reason = _MISPLACED
-    elif any(_would_lose(files[session.real_path(path)], old, new, look_alike) for path, old, new in edits) or (
-        not is_write and any(map(redaction.DAMAGED.search, suspects)) and any(file.values for file in files.values())
-    ):
-        reason = _DAMAGED
-    else:
-        return True
-    yield from gate.apply_ruling(context, Ruling("block", reason, "GUARD-MARKER", "HIGH", applies_in_observe_mode=True))
-    return False
+        return _MISPLACED
+    loses = any(_would_lose(files[session.real_path(path)], old, new, look_alike) for path, old, new in edits)
+    may_lose = not is_write and any(map(redaction.DAMAGED.search, strings)) and any(f.values for f in files.values())
+    return _DAMAGED if loses or may_lose else ""
 
 
 def repair(session: Session) -> None:
@@ -139,7 +148,7 @@ def repair(session: Session) -> None:
         _repair_file(session, path, file)
 
 
-def _repair_file(session: Session, path: str, file: _SecretFile) -> None:
+def _repair_file(session: Session, path: str, file: SecretFile) -> None:
     host = session.conversation.host
     if file.stamp is None or host.stamp(path) == file.stamp:
         return
@@ -158,16 +167,16 @@ def _paths_at_risk(intent: Intent) -> list[str]:
     return intent.writes + [f"{intent.cwd}/{word}" if intent.cwd and word[0] not in "/~" else word for word in ends]
 
 
-def _load(context: FrameContext, paths: Iterable[str]) -> Task[dict[str, _SecretFile]]:
-    files, host = {}, context.conversation.host
-    known = context.conversation.states.of(_SecretFiles)
-    for path in map(context.session.real_path, paths):
-        files[path] = file = _look_at(context.session, path) if path in known or host.stamp(path) else _SecretFile()
+def load(session: Session, intent: Intent) -> Task[dict[str, SecretFile]]:
+    """The files that a call may write, by real path."""
+    files, host, known = {}, session.conversation.host, session.conversation.states.of(_SecretFiles)
+    for path in map(session.real_path, _paths_at_risk(intent)):
+        files[path] = file = _look_at(session, path) if path in known or host.stamp(path) else SecretFile()
         if file.text:
-            file.values |= yield from judging.find_secrets(context, file.text)
+            file.values |= yield from judging.find_secrets(session, file.text)
     return files
 
 
-def _would_lose(file: _SecretFile, old: str, new: str, look_alike: re.Pattern[str]) -> bool:
+def _would_lose(file: SecretFile, old: str, new: str, look_alike: re.Pattern[str]) -> bool:
     old, new = redaction.restore(old, file.values), redaction.restore(new, file.values)
     return bool(file.lost_to_a_marker(file.text.replace(old, new, 1) if old else new, look_alike))

@@ -48,6 +48,10 @@ def approved_findings(session: Session, surface: Surface) -> list[str]:
     return [*approved.for_session, *for_call]
 
 
+def approved_for_calls(session: Session) -> list[str]:
+    return list(session.states.of(_Approved).for_call)
+
+
 def approve_for_session(session: Session, verdict: Verdict) -> None:
     session.states.of(_Approved).for_session.update(verdict.approvals)
 

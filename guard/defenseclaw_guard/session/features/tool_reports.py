@@ -4,12 +4,20 @@ from defenseclaw_engine.acp import texts
 from defenseclaw_engine.acp.intent import intent_of_tool_call
 from defenseclaw_engine.base.json_values import as_text
 from defenseclaw_engine.channel.messages import Evaluate
+from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
-from defenseclaw_guard.session.features import metering, secret_files, taint_and_approvals, tool_calls, walls
+from defenseclaw_guard.session.features import (
+    metering,
+    model_sightings,
+    secret_files,
+    taint_and_approvals,
+    tool_calls,
+    walls,
+)
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -22,12 +30,21 @@ def relay_update(context: FrameContext) -> Task[None]:
     if not (is_finished or session.is_replaying):
         yield from secret_files.prepare(context, call.fields)
     done_unasked = tool_calls.done_unasked(session, call) if is_finished else None
-    verdict, _ = yield from judging.judge_and_redact(context, done_unasked, unmediated=not session.is_replaying)
+    intent = intent_of_tool_call(call.fields) if is_finished else Intent()
+    # Where we are in front of the model, what it gets is decided there.
+    has_reached = is_finished and not (session.is_replaying or model_sightings.requests_seen(session.conversation))
+    verdict, _ = yield from judging.judge_and_redact(
+        context,
+        done_unasked,
+        unmediated=not session.is_replaying,
+        source=session.shown_path(intent.summary),
+        exposure="reached" if has_reached else "",
+    )
     if is_finished:
         tool_calls.finish(session, call_id)
         taint_and_approvals.end_calls(session, call_id)
         secret_files.repair(session)
-        if not tool_calls.open_calls(session):
+        if not (tool_calls.open_calls(session) or len(model_sightings.pending(session)) > 1):
             walls.end_calls(session)
     if (yield from gate.may_pass(context, verdict)):
         context.forward()
@@ -35,7 +52,7 @@ def relay_update(context: FrameContext) -> Task[None]:
     metering.note_output(session, change.get("rawInput", ""))
     yield from metering.count_call(session, call_id)
     # What a file or a page says is no sign of a wall.
-    if is_finished and (intent := intent_of_tool_call(call.fields)).commands + intent.writes:
+    if intent.commands + intent.writes:
         output = texts.strings_in([call.fields.get("content"), change.get("rawOutput"), change.get("_meta")])
         yield from walls.explain(session, "\n".join(output), intent.cwd)
 
@@ -58,6 +75,3 @@ def _report(session: Session, verdict: Verdict, *, may_cancel: bool = True) -> N
         session.tell(headline, f"The agent did or tried this without asking. {wording.explanation(verdict)}")
         if cancels:
             session.conversation.out.send(TO_AGENT, replies.cancel(session.id))
-    if verdict.spans:
-        detail = "The agent ran that tool itself, so the model has already seen the secret. Replace it if it is real."
-        session.tell("hid a secret in a tool's output", detail, once=True)

@@ -6,6 +6,7 @@ from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import files_in_prompt, intent_of_launch
 from defenseclaw_engine.base.json_values import as_object, as_text, objects_in
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
@@ -13,6 +14,7 @@ from defenseclaw_guard.session.features import (
     dialogs,
     hosts,
     metering,
+    model_sightings,
     modes,
     secret_files,
     streams,
@@ -22,6 +24,10 @@ from defenseclaw_guard.session.features import (
 )
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
+
+
+class _Bypass:
+    """Present once the user has been told."""
 
 
 def open_session(context: FrameContext) -> Task[None]:
@@ -70,11 +76,12 @@ def prompt(context: FrameContext) -> Task[None]:
         return
     context.turn_id = context.conversation.new_turn_id()
     usage = metering.estimate(context)
+    context.conversation.refresh_known_secrets(searches_again=True)
     # The agent reads a linked file itself. An attached one comes as text, which is scanned.
     linked, attached = files_in_prompt(context.frame.params.get("prompt"))
     intent = Intent("read", reads=linked) if linked else None
     verdict, hidden = yield from judging.judge_and_redact(
-        context, intent, reservation=usage.reservation if usage else None
+        context, intent, reservation=usage.reservation if usage else None, source="your message", exposure="kept"
     )
     if not (yield from gate.may_pass(context, verdict, intent)):
         return
@@ -84,8 +91,6 @@ def prompt(context: FrameContext) -> Task[None]:
     if hidden:
         for path, text in attached:
             secret_files.remember(session, path, {marker: value for marker, value in hidden.items() if value in text})
-        yield from streams.release(session)
-        session.tell("redacted a secret in your message", f"The agent gets a marker. {wording.cause(verdict)}")
     if linked and verdict.action == "confirm":
         taint_and_approvals.approve_for_call(session, verdict, context.turn_id)
     session.turn_id, session.is_cancelled = context.turn_id, False
@@ -107,6 +112,7 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
     yield from tool_reports.judge_unfinished(context)
     if usage:
         yield from usage.settle(context.frame)
+    yield from _report_bypass(context)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
         dialogs.withdraw(session, but_prompts=True)
@@ -114,6 +120,19 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
         walls.end_calls(session, is_turn_over=True)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
+
+
+def _report_bypass(context: FrameContext) -> Task[None]:
+    """A model was called, as the agent's usage or its connections show, and not through us."""
+    conversation = context.conversation
+    if not conversation.inspects_model or model_sightings.requests_seen(conversation) or _Bypass in conversation.states:
+        return
+    reached, result = hosts.reached(conversation), as_object(context.frame.message.get("result"))
+    if result.get("usage") or (reached and streams.streamed_bytes(context.session)):
+        conversation.states.of(_Bypass)
+        context.session.tell(*wording.bypass(reached))
+        reason = "The agent's calls to its model bypass the guard."
+        yield from judging.record(context, Ruling("alert", reason, "MODEL-BYPASS", "MEDIUM"))
 
 
 def usage_update(context: FrameContext) -> Task[None]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.channel.messages import Record, Remember
+from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import judging, symptoms, wording
@@ -86,9 +87,10 @@ def _closed(sandbox: Sandbox, verdict: Verdict, *, by_editor: bool) -> list[str]
     return list(dict.fromkeys(map(sandbox.first_missing, paths)))
 
 
-def obstacle(session: Session, verdict: Verdict, *, by_editor: bool) -> str:
+def obstacle(session: Session, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> str:
     """Why the user's yes to this call could not take effect, if it could not."""
-    if (sandbox := session.conversation.sandbox) is None:
+    # The editor's own file access has no walls.
+    if (sandbox := session.conversation.sandbox) is None or (by_editor and not (intent and intent.commands)):
         return ""
     closed = _closed(sandbox, verdict, by_editor=by_editor)
     sealed = [

@@ -1,0 +1,51 @@
+"""Secrets that the guard knows by their value, and the name of a secret in a sentence."""
+
+import re
+from collections.abc import Iterator
+
+from defenseclaw_engine.base.text import from_utf8
+from defenseclaw_engine.detect.finding import Finding
+from defenseclaw_engine.detect.inspection import Hits
+from defenseclaw_engine.detect.rules import SecretRule
+from defenseclaw_engine.model.subject import Subject
+
+_KNOWN_VALUE = SecretRule(
+    family="secret",
+    id="SEC-KNOWN-VALUE",
+    severity="HIGH",
+    title="Secret value",
+    reason="This is the value of a secret variable, or of a secret that was seen before.",
+    pattern=("unused",),
+)
+_COMMON_NOUNS = ("Secret", "Private", "Password", "Credential", "Base64", "Signature")
+
+
+def with_known_values(found: list[Hits], subject: Subject) -> list[Hits]:
+    """In what is written or run, a known value is the user's own, put back by the guard, and so no finding."""
+    known, kept = set(map(from_utf8, subject.known_secrets)), []
+    for findings, text in found:
+        is_verbatim = text is not None and subject.texts[text][0] == "verbatim"
+        if left := [finding for finding in findings if not (is_verbatim and finding.target in known)]:
+            kept.append(Hits(left, text))
+    for index, (role, data) in enumerate(subject.texts):
+        covered = {(f.start, f.end) for hits in found if hits.text == index for f in hits.findings}
+        more = [
+            f for value in subject.known_secrets for f in _occurrences(value, data) if (f.start, f.end) not in covered
+        ]
+        kept += [Hits(more, index)] if more and role != "verbatim" else []
+    return kept
+
+
+def _occurrences(value: bytes, data: bytes) -> Iterator[Finding]:
+    start, target = data.find(value), from_utf8(value)
+    while start >= 0:
+        yield Finding(_KNOWN_VALUE, target, start, start + len(value))
+        start = data.find(value, start + len(value))
+
+
+def named(findings: list[Finding]) -> str:
+    """The first by its rule's title, and a count of the others."""
+    title, others = findings[0].rule.title, len({finding.target for finding in findings}) - 1
+    title = title[0].lower() + title[1:] if title.startswith(_COMMON_NOUNS) else title
+    article = "an" if re.match(r"(?i:[aeio])|[FHLMNRSX][A-Z]|npm", title) else "a"
+    return f"{article} {title}" + (f" and {others:,} more" if others else "")

@@ -1,0 +1,1 @@
+"""The formats in which agents talk to their models."""

@@ -1,0 +1,176 @@
+"""Carries the agent's calls to its model: reads each request whole, and each response as it streams."""
+
+import asyncio
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
+
+import h11
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.json_values import dumps
+from defenseclaw_engine.providers.request import MAX_BODY_BYTES, Request, is_sign_in
+from defenseclaw_engine.providers.response import HeldCalls, Response
+from defenseclaw_guard.io.pump import Pump
+from defenseclaw_guard.network.authority import Authority
+from defenseclaw_guard.network.compression import TOO_LARGE, decoder_for
+from defenseclaw_guard.network.dialer import Refused
+from defenseclaw_guard.network.http import HttpPeer, Upstream, header, pass_back, without
+from defenseclaw_guard.network.streams import Peer
+from defenseclaw_guard.session.conversation import AlreadyReported, Conversation
+from defenseclaw_guard.session.features import model_requests
+from defenseclaw_guard.session.features.model_requests import Exchange
+
+_QUIET_SECONDS = 5
+_BODY_HEADERS = b"content-length", b"transfer-encoding"
+_SIGNATURES = b"x-amz-content-sha256", b"content-digest", b"digest", b"content-md5", b"signature"
+_UNTRUSTED = (
+    "A program closed its connection to {host} during the TLS handshake, and may not trust the guard's certificate. "
+    "If the agent cannot reach its model, set `model_traffic: pass` in the profile and restart it."
+)
+
+
+class ModelHost:
+    def __init__(self, pump: Pump, conversation: Conversation, host: str, authority: Authority | None) -> None:
+        """With no authority, the host speaks plain HTTP."""
+        self._pump, self._conversation, self._host, self._authority = pump, conversation, host, authority
+
+    async def serve(self, dial: Callable[[], Awaitable[Peer]], client: Peer, early: bytes = b"") -> None:
+        """A connection that the client takes for one to the host itself."""
+        authority = self._authority
+
+        async def dial_securely() -> Peer:
+            server = await dial()
+            if authority:
+                await server.writer.start_tls(await authority.agents_trust(), server_hostname=self._host)
+            return server
+
+        try:
+            if authority:
+                await client.writer.start_tls(authority.context_for(self._host))
+        except ssl.SSLError:
+            self._tell("could not inspect a model call", _UNTRUSTED.format(host=self._host))
+            return
+        http = HttpPeer(client, is_client=True, received=early)
+        with closing(Upstream(dial_securely)) as upstream, suppress(h11.ProtocolError):
+            async for request in http.requests():
+                await self.exchange(http, request, upstream)
+
+    async def exchange(self, client: HttpPeer, request: h11.Request, upstream: Upstream) -> None:
+        if header(request, b"upgrade") == "websocket":
+            # Codex takes this status as its cue to use plain requests.
+            await client.reply(426, *_error("WebSockets to a model are not checked, and so not allowed."))
+            return
+        try:
+            await self._exchange(client, request, upstream)
+        except ssl.SSLCertVerificationError as error:
+            why = f"the certificate of {self._host} is not trusted ({error.verify_message})"
+            await self._stop(client, f"{why}; if it should be, name its authority in NODE_EXTRA_CA_CERTS")
+        except (AlreadyReported, Refused) as error:
+            await client.reply(400, *_error(str(error)))
+        except DefenseClawError as error:
+            await self._stop(client, str(error))
+        except (OSError, EOFError, h11.RemoteProtocolError) as error:
+            await client.reply(502, *_error(f"{self._host} could not be reached: {error or 'it timed out'}"))
+        except Exception as error:
+            self._conversation.out.log(error)
+            await self._stop(client, "the guard hit an internal error while checking it; see the editor's log")
+
+    async def _exchange(self, client: HttpPeer, request: h11.Request, upstream: Upstream) -> None:
+        sent, path = await _whole_body(client), urlsplit(request.target.decode()).path
+        headers = without(request.headers.raw_items(), b"expect", b"upgrade", b"http2-settings", *_BODY_HEADERS)
+        has_body = bool(sent) or any(header(request, name) for name in _BODY_HEADERS)
+        exchange = None
+        try:
+            if sent and not is_sign_in(path, sent):
+                is_signed = header(request, b"authorization").startswith("aws4-") or any(
+                    header(request, name) for name in _SIGNATURES
+                )
+                plain = decoder_for(header(request, b"content-encoding"))(sent)
+                exchange = Exchange(self._conversation, self._host, Request(path, plain), is_signed=is_signed)
+                if (checked := await self._pump.perform(exchange.check())) is not plain:
+                    sent, headers = checked, without(headers, b"content-encoding")
+                if exchange.response and not is_signed:
+                    headers = [*without(headers, b"accept-encoding"), (b"Accept-Encoding", b"identity")]
+            headers += [(b"Content-Length", b"%d" % len(sent))] * has_body
+            server = await upstream.connect()
+            head = h11.Request(method=request.method, target=request.target, headers=headers)
+            await server.send(head, h11.Data(sent), h11.EndOfMessage())
+            if exchange:
+                exchange.may_be_billed = True
+            answer = await server.response()
+            if exchange and exchange.response and answer.status_code == 200:
+                await self._relay_answer(client, server, answer, exchange, exchange.response)
+                return
+            if exchange:
+                exchange.may_be_billed = False
+            await pass_back(client, server, answer)
+        finally:
+            if exchange:
+                self._pump.start(exchange.settle())
+
+    async def _relay_answer(
+        self,
+        client: HttpPeer,
+        server: HttpPeer,
+        head: h11.Response | h11.InformationalResponse,
+        exchange: Exchange,
+        response: Response,
+    ) -> None:
+        decode, sent_at = decoder_for(header(head, b"content-encoding")), time.monotonic()
+        headers = without(head.headers.raw_items(), b"content-encoding", *_BODY_HEADERS)
+        await client.send(h11.Response(status_code=200, headers=headers, reason=head.reason))
+
+        async def send(*data: bytes) -> None:
+            nonlocal sent_at
+            if joined := b"".join(data):
+                await client.send(h11.Data(joined))
+                sent_at = time.monotonic()
+
+        async def pass_on(pieces: Iterable[bytes | HeldCalls]) -> None:
+            ready: list[bytes] = []
+            for piece in pieces:
+                if isinstance(piece, HeldCalls):
+                    await send(*ready)
+                    deciding = self._pump.start(exchange.decide(piece.calls))
+                    while not (await asyncio.wait([deciding], timeout=_QUIET_SECONDS))[0]:
+                        await send(response.keep_alive)
+                    ready = [piece.release(deciding.result())]
+                else:
+                    ready.append(piece)
+            await send(*ready)
+
+        async for data in server.body():
+            await pass_on(response.feed(decode(data)))
+            if time.monotonic() - sent_at > _QUIET_SECONDS:
+                await send(response.held.release_emptied(), response.keep_alive)
+        await pass_on(response.finish())
+        await client.send(h11.EndOfMessage())
+
+    async def _stop(self, client: HttpPeer, why: str) -> None:
+        """Once an answer has begun, the connection just ends, and only the thread has the reason."""
+        await self._pump.perform(model_requests.report_stop(self._conversation, why := why.removesuffix(".")))
+        # SDKs retry other statuses, or take them for a failed sign-in.
+        await client.reply(400, *_error(f"this request was stopped: {why}."))
+
+    def _tell(self, headline: str, detail: str) -> None:
+        self._pump.call(lambda: self._conversation.current_session().tell(headline, detail, once=True))
+
+
+async def _whole_body(client: HttpPeer) -> bytes:
+    """One that is too large is read and dropped, since a client that is still sending does not hear an answer."""
+    pieces, size = [], 0
+    async for data in client.body():
+        size += len(data)
+        pieces += [data] * (size <= MAX_BODY_BYTES)
+    if size > MAX_BODY_BYTES:
+        raise DefenseClawError(TOO_LARGE)
+    return b"".join(pieces)
+
+
+def _error(message: str) -> tuple[bytes, bytes]:
+    """In a shape that all the providers' SDKs read."""
+    error = {"type": "invalid_request_error", "status": "FAILED_PRECONDITION", "message": f"DefenseClaw: {message}"}
+    return dumps({"type": "error", "error": error}).encode(), b"application/json"

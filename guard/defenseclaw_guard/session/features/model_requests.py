@@ -1,0 +1,127 @@
+"""Checks one call to the model: what goes out, what it may cost, and the tool calls that come back."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from defenseclaw_engine.base.json_values import dumps
+from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.channel.messages import Record
+from defenseclaw_engine.model.verdict import Ruling
+from defenseclaw_engine.providers.format import Call
+from defenseclaw_engine.providers.request import Request
+from defenseclaw_engine.providers.response import Response
+from defenseclaw_guard.session import judging
+from defenseclaw_guard.session.conversation import Conversation, Session
+from defenseclaw_guard.session.features import (
+    hosts,
+    metering,
+    model_calls,
+    model_sightings,
+    model_texts,
+    streams,
+)
+from defenseclaw_guard.session.lanes import Task
+
+_MAX_REMEMBERED_BYTES = 64 << 20
+_PROMPT_CHARACTERS = 200
+
+
+@dataclass
+class _Checked:
+    """Each item that has been checked, with what goes out in its place. The same bytes then always go out."""
+
+    recent: dict[bytes, bytes | None] = field(default_factory=dict)
+    older: dict[bytes, bytes | None] = field(default_factory=dict)
+    size: int = 0
+    generation: int = 0
+
+    def make_room(self, generation: int) -> None:
+        if generation != self.generation or self.size > _MAX_REMEMBERED_BYTES // 2:
+            self.older = self.recent if generation == self.generation else {}
+            self.recent, self.size, self.generation = {}, 0, generation
+
+    def remember(self, item: bytes, replacement: bytes | None) -> None:
+        self.recent[item] = replacement
+        self.size += len(item) + len(replacement or b"")
+
+
+class _CheckedUnchangeable(_Checked):
+    pass
+
+
+class Exchange:
+    def __init__(self, conversation: Conversation, host: str, request: Request, *, is_signed: bool) -> None:
+        self._conversation, self._host, self._request = conversation, host, request
+        self._can_change = bool(request.format) and not is_signed
+        self._usage: metering.ModelCallUsage | None = None
+        self._decided: dict[str, Any] = {}
+        self.response = Response(request.format) if request.format and request.is_billed else None
+        self.may_be_billed = False
+
+    def check(self) -> Task[bytes]:
+        """The body to send. Raises DefenseClawError if none may be."""
+        self._session = session = _session_of(self._conversation, self._request)
+        model_sightings.note_request(session, is_read=bool(self.response))
+        checked = self._conversation.states.of(_Checked if self._can_change else _CheckedUnchangeable)
+        checked.make_room(self._conversation.settings.generation)
+        items, outcomes, fresh = self._request.items, {}, []
+        for item in items:
+            if item not in checked.recent and item in checked.older:
+                checked.remember(item, checked.older[item])
+            if item in checked.recent:
+                outcomes[item] = checked.recent[item]
+            else:
+                fresh.append(item)
+        for item, replacement in zip(fresh, (yield from self._check_items(fresh)), strict=True):
+            checked.remember(item, replacement)
+            outcomes[item] = replacement
+        if self.response:
+            self._usage = yield from metering.begin_model_call(session, self._request)
+        return self._request.with_items({at: new for at, item in enumerate(items) if (new := outcomes[item])})
+
+    def decide(self, calls: list[Call]) -> Task[list[Any]]:
+        """The input that each is to have, or None for its own. A stream may repeat a call."""
+        keys = [dumps(call) for call in calls]
+        for key, call in zip(keys, calls, strict=True):
+            if key not in self._decided and call.name and call.input:
+                self._decided[key] = yield from model_calls.decide(self._session, call)
+        return list(map(self._decided.get, keys))
+
+    def settle(self) -> Task[None]:
+        if self._usage and self.response:
+            yield from self._usage.settle(self.response if self.may_be_billed else None)
+
+    def _check_items(self, items: list[bytes]) -> Task[list[bytes | None]]:
+        request = self._request
+        nodes = [_parsed(item) if request.is_json else item.decode(errors="replace") for item in items]
+        if not nodes:
+            return []
+        self._session.conversation.refresh_known_secrets()
+        if not (request.format and self._can_change):
+            yield from model_texts.ask_before_sending(self._session, self._host, nodes)
+            return [None] * len(items)
+        changed = yield from model_texts.hide_secrets(self._session, self._host, request.format, nodes)
+        return [to_utf8(dumps(changed[at])) if at in changed else None for at in range(len(items))]
+
+
+def _parsed(item: bytes) -> Any:
+    return json.loads(item.decode(errors="replace"))
+
+
+def _session_of(conversation: Conversation, request: Request) -> Session:
+    """A request names no session. Where several are running, its text shows whose prompt it answers."""
+    running = conversation.running()
+    for session in running if len(running) > 1 else ():
+        start = hosts.prompt_of(session)[:_PROMPT_CHARACTERS]
+        if start and any(to_utf8(spelled[1:-1]) in request.body for spelled in (dumps(start), json.dumps(start))):
+            return session
+    return conversation.current_session()
+
+
+def report_stop(conversation: Conversation, why: str) -> Task[None]:
+    session = conversation.current_session()
+    yield from streams.release(session)
+    session.tell("stopped a call to the model", f"{why[0].upper()}{why[1:]}.", once=True)
+    ruling = Ruling("block", f"A call to the model was stopped: {why}.", severity="MEDIUM")
+    yield Record(0, judging.origin_in(session, "model/request", "model"), ruling)
