@@ -1,9 +1,10 @@
 """What the benchmarks share. They drive the product with the tests' own rig."""
 
 import os
+import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from defenseclaw_engine.detect.book import RuleBook
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.rig import BIN, Rig
 
-__all__ = ["BIN", "percentile", "report", "rig", "rule_cache"]
+__all__ = ["BIN", "HOST", "in_own_network", "percentile", "report", "rig", "rule_cache"]
+HOST = "192.0.2.10"
 
 
 def rule_cache() -> Path:
@@ -26,6 +28,14 @@ def rule_cache() -> Path:
 def rig() -> Iterator[Rig]:
     with tempfile.TemporaryDirectory() as home, closing(Rig(Path(home).resolve(), rule_cache())) as made:
         yield made
+
+
+def in_own_network(measure: Callable[[str], None]) -> None:
+    """Starts the running script again where HOST is the only other address. Its argument is the peer's command."""
+    if sys.argv[1:2] != ["--inside"]:
+        os.execvp("unshare", ["unshare", "--net", sys.executable, sys.argv[0], "--inside", "".join(sys.argv[1:])])
+    subprocess.run(f"ip link set lo up && ip address add {HOST}/32 dev lo", shell=True, check=True)
+    measure(sys.argv[2] and os.path.abspath(sys.argv[2]))
 
 
 def percentile(values: list[float], share: float) -> float:

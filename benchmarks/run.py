@@ -2,13 +2,15 @@
 
 import argparse
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import console
 import credentials
 import events
 import ledger
 import peer
-import sandbox
 import traffic
 from harness import rig
 
@@ -17,6 +19,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer", help="the `agentguard` command of agentguard-mcp 0.2.0, in an environment of its own")
 parser.add_argument("--srt", help="the `srt` command of sandbox-runtime")
+parser.add_argument("--mitmdump", help="the `mitmdump` command of mitmproxy")
 peer.measure((args := parser.parse_args()).peer)
 traffic.measure()
 with rig() as home:
@@ -26,4 +29,5 @@ with rig() as home:
 ledger.main()
 if os.geteuid() == 0:
     credentials.main()
-    sandbox.measure(args.srt)
+    for script, peer_command in ("sandbox.py", args.srt), ("model_traffic.py", args.mitmdump):
+        subprocess.run([sys.executable, Path(__file__).with_name(script), peer_command or ""], check=True)

@@ -6,17 +6,16 @@ import select
 import socket
 import statistics
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
 
 import psutil
-from harness import report, rig
+from harness import HOST, in_own_network, report, rig
 
 from tests.support.rig import Rig
 
-HOST, GIGABYTE = "192.0.2.10", 10**9
+GIGABYTE = 10**9
 
 
 def milliseconds(work: Callable[[], object], times: int) -> float:
@@ -56,8 +55,7 @@ def beside(ours: float, theirs: float | None, goal: str) -> str:
     return f"peer {theirs:,.0f} ms: {ours / theirs:.2f} of it, goal {goal}" if theirs else "give its `srt` to compare"
 
 
-def measure_here(srt: str | None) -> None:
-    subprocess.run(f"ip link set lo up && ip address add {HOST}/32 dev lo", shell=True, check=True)
+def measure(srt: str) -> None:
     threading.Thread(target=serve_zeros, args=[socket.create_server((HOST, 80))], daemon=True).start()
     with rig() as home:
         home.run("git init -q")
@@ -90,10 +88,5 @@ def measure_here(srt: str | None) -> None:
             report(f"A 1 GB download, {how}", f"{speed / 1e6:,.0f} MB/s", growth)
 
 
-def measure(srt: str | None) -> None:
-    """In a network of its own."""
-    subprocess.run(["unshare", "--net", sys.executable, __file__, "--here", srt or ""], check=True)
-
-
 if __name__ == "__main__":
-    (measure_here if "--here" in sys.argv else measure)(sys.argv[-1] if sys.argv[1:] else None)
+    in_own_network(measure)

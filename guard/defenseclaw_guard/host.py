@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
 from defenseclaw_engine.agents.catalog import Agent
 from defenseclaw_engine.agents.known_secrets import USUAL_ENV_FILES, env_files, secrets_among, secrets_in_env_file
@@ -55,7 +57,7 @@ class LocalHost:
         return workspace
 
     def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
-        chosen = [self._configured(workspace) for workspace in workspaces]
+        chosen = [self._configured(replace(workspace, opened=())) for workspace in workspaces]
         endpoints = endpoints_in("\n".join(server_urls)).union(
             self.model_endpoints(workspaces), *(own for own, _ in chosen)
         )

@@ -11,7 +11,6 @@ from tests.support.real_agents import INSTALLED, Editor
 def model():
     with Model() as served:
         yield served
-        served.shutdown()
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def test_an_ordinary_turn_gains_no_prompts(rig, model, start, agent):
     ]
     prompts = {}
     for mode in "bare", "observe", "action":
-        model.seen, editor = "", start(agent, mode)
+        model.requests, editor = [], start(agent, mode)
         assert (editor.prompt(), made(rig)) == ("end_turn", ["out.txt", "ran.txt"])
         assert "hello from the notes" in model.seen
         assert "42-done" in model.seen

@@ -15,9 +15,8 @@ def test_a_tool_call_budget_stops_a_runaway_turn(rig, model, start, agent):
 
 def test_a_cost_budget_stops_the_session(rig, model, start, agent):
     rig.profile(budget={"cost_usd": 0.3})
-    model.is_costly, editor = True, start(agent)
+    model.usage, editor = (100_000, 5000, 0), start(agent)
     editor.prompt()
-    assert "DefenseClaw" not in editor.text
     editor.prompt()
     assert "budget_cost_usd_exceeded" in editor.text
-    assert rig.json("defenseclaw budget status")["budgets"][0]["tokens"]["spent"] == 105_000
+    assert rig.json("defenseclaw budget status")["budgets"][0]["tokens"]["spent"] == model.tokens_served

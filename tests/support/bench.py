@@ -23,7 +23,7 @@ class Bench:
     """`editor(...)` and `agent(...)` send frames, and return what then reached the editor and the agent."""
 
     def __init__(self, rules, workspace, mode="action", key=b"k" * 32, **profile):
-        self.workspace, self.judged, self.now = workspace, [], 0.0
+        self.workspace, self.judged, self.asked, self.now = workspace, [], [], 0.0
         self.judge = Judge(Profile(**profile), mode, rules)
         self.host = LocalHost(str(workspace), None, [Path.home() / ".defenseclaw"], joins_arguments=False)
         self.host.awake_seconds = lambda: self.now
@@ -60,16 +60,27 @@ class Bench:
     def end_turn(self, session="s1", **result):
         return self.agent(frames.result(f"turn-{session}", stopReason="end_turn", **result))
 
-    def connect(self, host, port=443, carried=b""):
-        """What the proxy asks. Returns a list that gets the refusal, or an empty one, and what reached the editor."""
-        refusal, lane = [], self.conversation.lanes[TO_EDITOR]
+    def start(self, task):
+        """As the proxy does. Returns a list that gets the task's result, and what reached the editor."""
+        result, lane = [], self.conversation.lanes[TO_EDITOR]
 
-        def decide():
-            refusal.append((yield from hosts.decide(self.conversation, host, port, carried)))
+        def run():
+            result.append((yield from task))
 
-        lane.add(Job(decide()))
+        lane.add(Job(run()))
         lane.run()
-        return refusal, self.settle()[0]
+        return result, self.settle()[0]
+
+    def finish(self, task, answer=None):
+        """Returns the task's result. The user gives `answer` to each question, and with none there must be none."""
+        result, editor = self.start(task)
+        while questions := [frame for frame in editor if "id" in frame]:
+            self.asked += questions
+            editor, _ = self.editor(frames.answer(questions[0], answer))
+        return result[0]
+
+    def connect(self, host, port=443, carried=b""):
+        return self.start(hosts.decide(self.conversation, host, port, carried))
 
     def editor(self, *sent):
         return self._send(TO_AGENT, sent)

@@ -37,6 +37,8 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     command_in_title: bool = False
     # The kinds of tool that it has the editor carry out.
     editor_does: list[str] = []
+    # What it shows its model in place of a secret that it has recognised itself.
+    own_mask: str = ""
     # For status: the kinds of tool that are checked first, and what is not.
     asks_before: list[str] = []
     unasked: list[str] = msgspec.field(

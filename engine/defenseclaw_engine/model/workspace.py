@@ -25,6 +25,8 @@ class Workspace(msgspec.Struct, frozen=True, array_like=True, cache_hash=True):
     guard_files: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
     git_folders: tuple[str, ...] = ()
+    # Globs for the folders that the user has opened for this session.
+    opened: tuple[str, ...] = ()
 
 
 def find_workspace(

@@ -100,7 +100,7 @@ class Judge:
         return verdict
 
     def _zones_of(self, workspace: Workspace) -> Zones:
-        return Zones(workspace, self._profile.allowed_paths, self._profile.denied_paths)
+        return Zones(workspace, self._profile.allowed_paths + workspace.opened, self._profile.denied_paths)
 
     def _weighed(self, subject: Subject, hits: Hits) -> Weighed:
         rule, role = hits.findings[0].rule, None if hits.text is None else subject.texts[hits.text][0]

@@ -114,12 +114,13 @@ class Response:
     def __init__(self, format: Format) -> None:
         self._format = format
         self._unread: list[bytes] = []
-        self._unread_bytes = 0
+        self._unread_bytes = self._data_bytes = 0
         self._data: list[bytes] = []
         self._named: dict[str, tuple[str, str]] = {}
         self._usage: Json = {}
         self.held = HeldCalls()
         self.model, self.size, self.events = "", 0, 0
+        self.is_finished = False
         # Known from its first byte, since not every server labels a stream.
         self.is_stream: bool | None = None
 
@@ -131,25 +132,24 @@ class Response:
     def keep_alive(self) -> bytes:
         return self._format.KEEP_ALIVE if self.is_stream else b""
 
-    def feed(self, data: bytes) -> Iterator[bytes | HeldCalls]:
+    def feed(self, data: bytes) -> list[bytes | HeldCalls]:
         if self.is_stream is None and (first := (data := data.removeprefix(_BYTE_ORDER_MARK)).lstrip()[:1]):
             self.is_stream = first not in b"{["
         self._unread.append(data)
         self.size, self._unread_bytes = self.size + len(data), self._unread_bytes + len(data)
-        if self._unread_bytes + self.held.size > MAX_BODY_BYTES:
+        if self._unread_bytes + self._data_bytes + self.held.size > MAX_BODY_BYTES:
             raise DefenseClawError(f"the model's answer is larger than the limit of {MAX_BODY_BYTES >> 20} MiB")
-        if self.is_stream and (b"\n" in data or b"\r" in data):
-            lines = b"".join(self._unread).splitlines(keepends=True)
-            self._unread = [] if lines[-1].endswith((b"\n", b"\r")) else [lines.pop()]
-            self._unread_bytes = sum(map(len, self._unread))
-            for line in lines:
-                yield from self._line(line)
+        if not (self.is_stream and (b"\n" in data or b"\r" in data)):
+            return []
+        lines = b"".join(self._unread).splitlines(keepends=True)
+        self._unread = [] if lines[-1].endswith((b"\n", b"\r")) else [lines.pop()]
+        self._unread_bytes = sum(map(len, self._unread))
+        return [piece for line in lines for piece in self._line(line)]
 
-    def finish(self) -> Iterator[bytes | HeldCalls]:
-        rest = b"".join(self._unread)
-        yield from self._line(rest) if self.is_stream else self._take(_Piece(rest, _parsed(rest)))
-        yield from self._take(_Piece(b"".join(self._data)))
-        yield from self._release()
+    def finish(self) -> list[bytes | HeldCalls]:
+        rest, self.is_finished = b"".join(self._unread), True
+        pieces = list(self._line(rest) if self.is_stream else self._take(_Piece(rest, _parsed(rest))))
+        return [*pieces, *(self._line(b"") if self._data else ()), *self._release()]
 
     def _line(self, line: bytes) -> Iterator[bytes | HeldCalls]:
         """An event's data may span lines, and some servers leave out the blank line after it."""
@@ -157,13 +157,12 @@ class Response:
             yield from self._take(_Piece(line))
             return
         self._data.append(line)
-        self.held.size += len(line)
+        self._data_bytes += len(line)
         is_done = not line.strip()
         if is_done or len(self._data) == 1:
             text = b"".join([part[5:] for part in self._data if part.startswith(b"data:")]).strip()
             if (parsed := _parsed(text)) is not None or is_done or not text.startswith(b"{"):
-                raw, self._data = b"".join(self._data), []
-                self.held.size *= bool(self.held.pieces)
+                raw, self._data, self._data_bytes = b"".join(self._data), [], 0
                 yield from self._take(_Piece(raw, parsed))
                 yield from self._release() if text == b"[DONE]" else ()
 
@@ -176,6 +175,7 @@ class Response:
         if slots and self.held.pieces and self.held.is_after_whole_calls(slots):
             yield from self._release()
         self.held.pieces.append(piece)
+        self.held.size += len(piece.raw)
         for slot in slots:
             self.held.add(slot, piece)
         if any(map(self._format.ends_calls, events)):

@@ -136,7 +136,16 @@ def plan_sandbox(
     named = [os.environ.get(name, "") for name in ("TMPDIR", *places.cache_variables)]
     named = [folder for folder in existing(filter(os.path.isabs, named)) if not is_within(home, folder)]
     keys = [link for link in Path(home).glob(".ssh/id_*") if link.is_symlink() and link.suffix != ".pub"]
-    hidden = existing([data_dir.root, lock.token_file, *places.hidden, *keys, *matching(denied_paths)])
+    hidden = existing(
+        [
+            data_dir.root,
+            lock.token_file,
+            *places.hidden,
+            gnupg.folder() / "private-keys-v1.d",
+            *keys,
+            *matching(denied_paths),
+        ]
+    )
     programs = existing([*filter(os.path.isabs, os.get_exec_path()), *matching(places.installed_tools)])
     own_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "defenseclaw")
     return SandboxPlan(

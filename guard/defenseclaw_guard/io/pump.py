@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from defenseclaw_engine.channel.messages import Answer, GuardSettings, Reply
 from defenseclaw_engine.model.vocabulary import Direction
@@ -40,6 +41,7 @@ class Pump:
         # Set on any change, once the end is near.
         self._changed = asyncio.Event()
         self._ending = self._stopped = False
+        self._unfinished: set[asyncio.Future[Any]] = set()
         self.link: GatewayLink | None = None
 
     def on_reply(self, reply: Reply) -> None:
@@ -78,6 +80,17 @@ class Pump:
         self.call(lane.run)
         return done
 
+    def delay_exit(self, work: asyncio.Future[Result]) -> asyncio.Future[Result]:
+        """For a moment, so that a model call which the agent has left behind is still charged."""
+        self._unfinished.add(work)
+        work.add_done_callback(self._finished)
+        return work
+
+    def _finished(self, work: asyncio.Future[Any]) -> None:
+        self._unfinished.discard(work)
+        # Whoever awaits the work gets to add more first.
+        self._loop.call_soon(self._changed.set)
+
     def stop(self, reason: str) -> None:
         self._relay.stop(reason)
         self._stopped = self._ending = True
@@ -94,6 +107,7 @@ class Pump:
         await self._sources[TO_AGENT].open(sys.stdin.buffer)
         try:
             await self._wind_down()
+            await self._until(lambda: not self._unfinished or self._stopped, _GRACE_SECONDS)
         finally:
             if agent:
                 agent.kill()

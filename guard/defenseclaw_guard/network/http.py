@@ -9,6 +9,7 @@ import h11
 from defenseclaw_guard.network.streams import CHUNK_BYTES, Peer, join
 
 Headers = list[tuple[bytes, bytes]]
+BODY_HEADERS = b"content-length", b"transfer-encoding"
 
 
 class HttpPeer:

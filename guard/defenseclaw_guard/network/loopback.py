@@ -4,11 +4,15 @@ import asyncio
 import os
 import socket
 import struct
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
-from defenseclaw_guard.network.streams import Peer, peer_on, serve
+from defenseclaw_guard.network.streams import Peer, join, peer_on, serve
+
+if TYPE_CHECKING:
+    from defenseclaw_guard.network.models import ModelHost
 
 MakeSocket = Callable[..., socket.socket]
 _SOCK_DIAG, _BY_FAMILY, _DUMP, _LISTENING = 4, 20, 0x301, 1 << 10
@@ -16,8 +20,8 @@ _HEADER = struct.Struct("=IHHII")
 _FREE_BIND = 15
 _LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 Address = tuple[str, int]
-# Given the address, a way to connect to it, and the client.
-Carry = Callable[[Address, Callable[[], Awaitable[Peer]], Peer], Awaitable[None]]
+# Given ports, those that a model listens on.
+Models = Callable[[set[int]], Mapping[int, "ModelHost"]]
 
 
 class Side:
@@ -96,28 +100,29 @@ def _inode(listener: socket.socket) -> int:
 class Twins:
     """The twins, on one side, of the other side's listeners."""
 
-    def __init__(self, real: Side, twin: Side, closed_ports: set[int], carry: Carry) -> None:
-        self._real, self._twin, self._closed_ports, self._carry = real, twin, closed_ports, carry
-        self._servers: dict[Address, tuple[int, asyncio.Future[asyncio.Server]]] = {}
+    def __init__(self, real: Side, twin: Side, closed_ports: set[int], models: Models = lambda _: {}) -> None:
+        self._real, self._twin, self._closed_ports, self._models = real, twin, closed_ports, models
+        self._servers: dict[tuple[Address, ModelHost | None], tuple[int, asyncio.Future[asyncio.Server]]] = {}
 
     def refresh(self) -> None:
         """A new twin takes connections as soon as this returns."""
-        wanted = {address for address in self._real.listeners() if address[1] not in self._closed_ports}
-        for address in self._servers.keys() - wanted:
-            inode, serving = self._servers.pop(address)
+        listeners = self._real.listeners()
+        models = self._models({port for _, port in listeners})
+        wanted = {(at, models.get(at[1])) for at in listeners if at[1] not in self._closed_ports}
+        for gone in self._servers.keys() - wanted:
+            inode, serving = self._servers.pop(gone)
             serving.add_done_callback(partial(self._close, inode))
-        for address in wanted - self._servers.keys():
+        for address, model in wanted - self._servers.keys():
             # Where that side has a listener of its own on the port, that one stays.
             with suppress(OSError):
-                listener = self._twin.listen(*address)
-                self._servers[address] = (
-                    _inode(listener),
-                    asyncio.ensure_future(serve(listener, partial(self._relay, address))),
-                )
+                listener, dial = self._twin.listen(*address), partial(self._real.connect, address[1], address[0])
+                started = serve(listener, partial(model.serve if model else _relay, dial), model.tls if model else None)
+                self._servers[address, model] = _inode(listener), asyncio.ensure_future(started)
 
     def _close(self, inode: int, serving: "asyncio.Future[asyncio.Server]") -> None:
         serving.result().close()
         self._twin.forget(inode)
 
-    async def _relay(self, address: Address, client: Peer) -> None:
-        await self._carry(address, partial(self._real.connect, address[1], address[0]), client)
+
+async def _relay(dial: Callable[[], Awaitable[Peer]], client: Peer) -> None:
+    await join(client, await dial())

@@ -2,8 +2,7 @@
 
 import asyncio
 import ssl
-import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
@@ -12,19 +11,17 @@ import h11
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import dumps
 from defenseclaw_engine.providers.request import MAX_BODY_BYTES, Request, is_sign_in
-from defenseclaw_engine.providers.response import HeldCalls, Response
 from defenseclaw_guard.io.pump import Pump
+from defenseclaw_guard.network.answers import AnswerRelay
 from defenseclaw_guard.network.authority import Authority
 from defenseclaw_guard.network.compression import TOO_LARGE, decoder_for
 from defenseclaw_guard.network.dialer import Refused
-from defenseclaw_guard.network.http import HttpPeer, Upstream, header, pass_back, without
+from defenseclaw_guard.network.http import BODY_HEADERS, HttpPeer, Upstream, header, pass_back, without
 from defenseclaw_guard.network.streams import Peer
 from defenseclaw_guard.session.conversation import AlreadyReported, Conversation
 from defenseclaw_guard.session.features import model_requests
 from defenseclaw_guard.session.features.model_requests import Exchange
 
-_QUIET_SECONDS = 5
-_BODY_HEADERS = b"content-length", b"transfer-encoding"
 _SIGNATURES = b"x-amz-content-sha256", b"content-digest", b"digest", b"content-md5", b"signature"
 _UNTRUSTED = (
     "A program closed its connection to {host} during the TLS handshake, and may not trust the guard's certificate. "
@@ -36,6 +33,7 @@ class ModelHost:
     def __init__(self, pump: Pump, conversation: Conversation, host: str, authority: Authority | None) -> None:
         """With no authority, the host speaks plain HTTP."""
         self._pump, self._conversation, self._host, self._authority = pump, conversation, host, authority
+        self.tls = authority.context_for(host) if authority else None
 
     async def serve(self, dial: Callable[[], Awaitable[Peer]], client: Peer, early: bytes = b"") -> None:
         """A connection that the client takes for one to the host itself."""
@@ -48,8 +46,8 @@ class ModelHost:
             return server
 
         try:
-            if authority:
-                await client.writer.start_tls(authority.context_for(self._host))
+            if self.tls and not client.writer.get_extra_info("ssl_object"):
+                await client.writer.start_tls(self.tls)
         except ssl.SSLError:
             self._tell("could not inspect a model call", _UNTRUSTED.format(host=self._host))
             return
@@ -80,8 +78,8 @@ class ModelHost:
 
     async def _exchange(self, client: HttpPeer, request: h11.Request, upstream: Upstream) -> None:
         sent, path = await _whole_body(client), urlsplit(request.target.decode()).path
-        headers = without(request.headers.raw_items(), b"expect", b"upgrade", b"http2-settings", *_BODY_HEADERS)
-        has_body = bool(sent) or any(header(request, name) for name in _BODY_HEADERS)
+        headers = without(request.headers.raw_items(), b"expect", b"upgrade", b"http2-settings", *BODY_HEADERS)
+        has_body = bool(sent) or any(header(request, name) for name in BODY_HEADERS)
         exchange = None
         try:
             if sent and not is_sign_in(path, sent):
@@ -102,52 +100,17 @@ class ModelHost:
                 exchange.may_be_billed = True
             answer = await server.response()
             if exchange and exchange.response and answer.status_code == 200:
-                await self._relay_answer(client, server, answer, exchange, exchange.response)
+                relaying = asyncio.ensure_future(
+                    AnswerRelay(self._pump, client, exchange, exchange.response).run(server, answer)
+                )
+                await (self._pump.delay_exit(relaying) if exchange.is_metered else relaying)
                 return
             if exchange:
                 exchange.may_be_billed = False
             await pass_back(client, server, answer)
         finally:
-            if exchange:
-                self._pump.start(exchange.settle())
-
-    async def _relay_answer(
-        self,
-        client: HttpPeer,
-        server: HttpPeer,
-        head: h11.Response | h11.InformationalResponse,
-        exchange: Exchange,
-        response: Response,
-    ) -> None:
-        decode, sent_at = decoder_for(header(head, b"content-encoding")), time.monotonic()
-        headers = without(head.headers.raw_items(), b"content-encoding", *_BODY_HEADERS)
-        await client.send(h11.Response(status_code=200, headers=headers, reason=head.reason))
-
-        async def send(*data: bytes) -> None:
-            nonlocal sent_at
-            if joined := b"".join(data):
-                await client.send(h11.Data(joined))
-                sent_at = time.monotonic()
-
-        async def pass_on(pieces: Iterable[bytes | HeldCalls]) -> None:
-            ready: list[bytes] = []
-            for piece in pieces:
-                if isinstance(piece, HeldCalls):
-                    await send(*ready)
-                    deciding = self._pump.start(exchange.decide(piece.calls))
-                    while not (await asyncio.wait([deciding], timeout=_QUIET_SECONDS))[0]:
-                        await send(response.keep_alive)
-                    ready = [piece.release(deciding.result())]
-                else:
-                    ready.append(piece)
-            await send(*ready)
-
-        async for data in server.body():
-            await pass_on(response.feed(decode(data)))
-            if time.monotonic() - sent_at > _QUIET_SECONDS:
-                await send(response.held.release_emptied(), response.keep_alive)
-        await pass_on(response.finish())
-        await client.send(h11.EndOfMessage())
+            if exchange and exchange.is_metered:
+                self._pump.delay_exit(self._pump.start(exchange.settle()))
 
     async def _stop(self, client: HttpPeer, why: str) -> None:
         """Once an answer has begun, the connection just ends, and only the thread has the reason."""

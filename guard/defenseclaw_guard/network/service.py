@@ -14,8 +14,8 @@ from defenseclaw_engine.model.hosts import address_of, is_loopback
 from defenseclaw_engine.sandbox.namespaces import Namespaces
 from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.network.dialer import Dialer, port_of
-from defenseclaw_guard.network.loopback import Address, Side, Twins
-from defenseclaw_guard.network.streams import Peer, join, serve
+from defenseclaw_guard.network.loopback import Side, Twins
+from defenseclaw_guard.network.streams import Peer, serve
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.features import hosts
 
@@ -49,6 +49,7 @@ class Network:
         self.forwarded_names = {name: f"198.18.{number // 250}.{number % 250 + 1}" for number, name in enumerate(names)}
         self._twins: list[Twins] = []
         self._authority: Authority | None = None
+        self._models: dict[tuple[str, bool], ModelHost] = {}
         self._running: list[object] = []
 
     def inspect_model(self, folder: Path) -> dict[str, str]:
@@ -65,15 +66,17 @@ class Network:
     def _model_at(self, host: str, port: int) -> "ModelHost | None":
         if not self._authority or (is_tls := hosts.is_tls_model(self._conversation, host, port)) is None:
             return None
-        from defenseclaw_guard.network.models import ModelHost
+        if (host, is_tls) not in self._models:
+            from defenseclaw_guard.network.models import ModelHost
 
-        return ModelHost(self._pump, self._conversation, host, self._authority if is_tls else None)
+            self._models[host, is_tls] = ModelHost(
+                self._pump, self._conversation, host, self._authority if is_tls else None
+            )
+        return self._models[host, is_tls]
 
-    async def _carry_outward(self, address: Address, dial: Callable[[], Awaitable[Peer]], client: Peer) -> None:
-        named = hosts.model_endpoints(self._conversation) if self._authority else {}
-        host = next((host for host, port in reversed(named) if port == address[1] and is_loopback(host)), "")
-        model = self._model_at(host, address[1]) if host else None
-        await (model.serve(dial, client) if model else _carry(address, dial, client))
+    def _local_models(self, ports: set[int]) -> "dict[int, ModelHost]":
+        named = [(host, port) for host, port in hosts.model_endpoints(self._conversation) if port in ports]
+        return {port: model for host, port in named if is_loopback(host) and (model := self._model_at(host, port))}
 
     def environment(self) -> dict[str, str]:
         # With no twins, a local model's calls can only be seen if loopback goes through the proxy too.
@@ -111,8 +114,8 @@ class Network:
         # A proxy or a resolver on this machine would lead past ours.
         closed = {_DNS_PORT, *(port for host, port in self._proxies if is_loopback(host))}
         self._twins = [
-            Twins(self._outside, self._inside, closed, self._carry_outward),
-            Twins(self._inside, self._outside, set(), _carry),
+            Twins(self._outside, self._inside, closed, self._local_models),
+            Twins(self._inside, self._outside, set()),
         ]
         self._conversation.refresh_ports = self._refresh_ports
         self._poll()
@@ -173,7 +176,3 @@ class Network:
 
     def _tell(self, headline: str, detail: str) -> None:
         self._pump.call(lambda: self._conversation.current_session().tell(headline, detail, once=True))
-
-
-async def _carry(_: Address, dial: Callable[[], Awaitable[Peer]], client: Peer) -> None:
-    await join(client, await dial())

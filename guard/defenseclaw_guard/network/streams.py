@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from ssl import SSLContext
 from typing import NamedTuple
 
 CHUNK_BYTES = 1 << 18
@@ -24,7 +25,9 @@ async def peer_on(connected: socket.socket) -> Peer:
     return Peer(*await asyncio.open_connection(sock=connected, limit=CHUNK_BYTES))
 
 
-async def serve(listener: socket.socket, handle: Callable[[Peer], Awaitable[None]]) -> asyncio.Server:
+async def serve(
+    listener: socket.socket, handle: Callable[[Peer], Awaitable[None]], tls: SSLContext | None = None
+) -> asyncio.Server:
     async def accepted(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             with suppress(OSError, EOFError):
@@ -33,7 +36,7 @@ async def serve(listener: socket.socket, handle: Callable[[Peer], Awaitable[None
             writer.close()
 
     start = asyncio.start_unix_server if listener.family == socket.AF_UNIX else asyncio.start_server
-    return await start(accepted, sock=listener, limit=CHUNK_BYTES, backlog=1024)
+    return await start(accepted, sock=listener, ssl=tls, limit=CHUNK_BYTES, backlog=1024)
 
 
 async def join(one: Peer, other: Peer, early: bytes = b"") -> None:

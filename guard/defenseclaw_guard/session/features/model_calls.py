@@ -107,9 +107,10 @@ def _ask(session: Session, origin: Origin, call: Call, shown: Intent, verdict: V
 
 def _restore(session: Session, call: Call, intent: Intent) -> Task[tuple[Call, bool, str]]:
     """The call with its values; whether any goes to a new place; and why it must not run, if it would lose a secret."""
-    if not any(map(redaction.may_be_in, texts.strings_in(call.input))):
-        return call, False, ""
     markers, is_write, moved = session.conversation.markers, intent.kind == "edit" and not intent.commands, []
+    mask = session.conversation.agent.asking.own_mask if is_write else ""
+    if not any(redaction.may_be_in(text) or (mask and mask in text) for text in texts.strings_in(call.input)):
+        return call, False, ""
     files = yield from secret_files.load(session, intent)
 
     def in_section(text: str) -> str:
@@ -120,6 +121,8 @@ def _restore(session: Session, call: Call, intent: Intent) -> Task[tuple[Call, b
             is_home = len(spellings) == 1 and "" not in spellings
             values[marker] = spellings.pop() if is_home else markers.values[marker]
             moved.extend([marker] * (not is_home))
+        if mask and len(targets) == 1 and targets[0]:
+            text = targets[0].unmasked(text, mask)
         markers.keep_hidden(values.values())
         return redaction.restore(text, values)
 

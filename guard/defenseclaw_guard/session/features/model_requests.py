@@ -59,6 +59,10 @@ class Exchange:
         self.response = Response(request.format) if request.format and request.is_billed else None
         self.may_be_billed = False
 
+    @property
+    def is_metered(self) -> bool:
+        return self._usage is not None
+
     def check(self) -> Task[bytes]:
         """The body to send. Raises DefenseClawError if none may be."""
         self._session = session = _session_of(self._conversation, self._request)

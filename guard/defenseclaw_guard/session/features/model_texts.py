@@ -122,7 +122,7 @@ def _judge(
         raise DefenseClawError(verdict.reason)
     replacements: dict[Text, str] = {}
     hidden: dict[str, str] = {}
-    strings = [before + text for before, text in texts] if verdict.spans else []
+    strings = _in_context(texts) if verdict.spans else []
     by_string = dict(zip(strings, texts, strict=False))
     for string, spans, start in spans_by_string(strings, verdict.spans, 0):
         before, text = by_string[string]
@@ -150,7 +150,11 @@ def _texts_in(node: Any, *, is_data: bool = False) -> list[Text]:
 
 
 def _joined(texts: list[Text]) -> bytes:
-    return judging.join([before + text for before, text in texts])
+    return judging.join(_in_context(texts))
+
+
+def _in_context(texts: list[Text]) -> list[str]:
+    return [f'{before}{text}"' if before else text for before, text in texts]
 
 
 def _replaced(node: Any, replacements: dict[Text, str], *, is_data: bool = False) -> Any:

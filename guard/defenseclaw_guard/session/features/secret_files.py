@@ -54,6 +54,19 @@ class SecretFile:
         spellings = value, json.dumps(value)[1:-1], dumps(value)[1:-1], marker
         return next((spelling for spelling in spellings if spelling in self.text), self.values.get(marker, ""))
 
+    def unmasked(self, text: str, mask: str) -> str:
+        """A mask stands for the secret that the same words precede in this file."""
+        starts = [
+            (line.partition(v)[0].lstrip(), v)
+            for v in self.values.values()
+            for line in self.text.splitlines()
+            if v in line
+        ]
+        for before, value in starts:
+            if before and self.text.count(before) == 1:
+                text = text.replace(before + mask, before + value)
+        return text
+
     def lost_to_a_marker(self, restored: str, look_alike: re.Pattern[str]) -> set[str]:
         """The secrets that this text lacks, if it has gained what looks like a marker."""
         if not Counter(look_alike.findall(restored)) - Counter(look_alike.findall(self.text)):

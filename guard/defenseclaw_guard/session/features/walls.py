@@ -4,6 +4,8 @@ import glob
 import os
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.channel.messages import Record, Remember
@@ -22,7 +24,6 @@ _RESTART = "This sandbox cannot open it for the running agent. `defenseclaw doct
 class _Openings:
     """What the user has opened in one session."""
 
-    folders: list[str] = field(default_factory=list)
     for_a_call: list[str] = field(default_factory=list)
     for_the_turn: list[str] = field(default_factory=list)
     asked: set[str] = field(default_factory=set)
@@ -41,7 +42,7 @@ def follow(session: Session) -> None:
         return
     live = [conversation.no_session, *conversation.sessions.values()]
     opened = [other.states.of(_Openings) for other in live]
-    folders = [*conversation.settings.allowed_paths, *(glob.escape(f) for each in opened for f in each.folders)]
+    folders = [*conversation.settings.allowed_paths, *(folder for other in live for folder in other.workspace.opened)]
     passing = [path for each in opened for path in each.for_a_call + each.for_the_turn]
     try:
         sandbox.follow({*(other.workspace for other in live), *conversation.states.of(_Opening)}, folders, passing)
@@ -171,7 +172,7 @@ def _offer(session: Session, sandbox: Sandbox, path: str, *, is_new_folder: bool
         opened.for_the_turn.append(target)
     elif is_allowed:
         sandbox.make_folder(target)
-        opened.folders.append(target)
+        session.workspace = replace(session.workspace, opened=(*session.workspace.opened, glob.escape(target)))
     if is_allowed:
         follow(session)
         then = "The agent can try again." if sandbox.is_complete else "The agent's own tools get it when it restarts."
