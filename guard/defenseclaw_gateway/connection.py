@@ -169,7 +169,11 @@ class GuardConnection(asyncio.Protocol):
 
         def reply(job: asyncio.Future[Verdict]) -> None:
             if self._evaluator and not job.cancelled():
-                self._send(Answer(question.id, verdict := evaluator.record(question, job.result(), started)))
+                self._send(
+                    Answer(
+                        question.id, verdict := evaluator.record(question, job.result(), started), evaluator.may_clear
+                    )
+                )
                 was_refused = verdict.action == "block"
                 if metering and metering.step != "report" and (metering.step != "reserve" or was_refused):
                     self._open_turns.pop(metering.turn, None)
@@ -183,7 +187,11 @@ class GuardConnection(asyncio.Protocol):
         ):
             self._loop.run_in_executor(None, evaluator.decide, question).add_done_callback(reply)
         else:
-            self._send(Answer(question.id, evaluator.record(question, evaluator.decide(question), started)))
+            self._send(
+                Answer(
+                    question.id, evaluator.record(question, evaluator.decide(question), started), evaluator.may_clear
+                )
+            )
 
     def _send(self, message: Reply) -> None:
         if self._sealer and not self._transport.is_closing():

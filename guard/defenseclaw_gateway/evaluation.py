@@ -13,6 +13,7 @@ from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.meter import Meter
 from defenseclaw_engine.channel.messages import (
     Charge,
+    Cleared,
     Evaluate,
     FindSecrets,
     GuardSettings,
@@ -27,6 +28,7 @@ from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.profiles import plan_allow
+from defenseclaw_engine.policy import portable
 from defenseclaw_engine.policy.evidence import masked
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.context import GatewayContext
@@ -34,6 +36,7 @@ from defenseclaw_gateway.context import GatewayContext
 log = logging.getLogger(__name__)
 
 _MAX_QUOTED_BYTES = 8192
+_ALLOW = Verdict()
 _PASSED_ON = (
     "auto_approve",
     "hands_off",
@@ -52,6 +55,7 @@ class BindingEvaluator:
         self._resolved, self._principal, self._recorder = resolved, principal, context.recorder
         self._context, self._generation = context, policy.generation
         self.meter = Meter(context.bookkeeper, budget, resolved, principal) if budget else None
+        self._lends_policy = not policy.config.is_managed
         self._loop = asyncio.get_running_loop()
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
 
@@ -67,8 +71,13 @@ class BindingEvaluator:
             forward=profile.network.forward,
             may_remember=not self._context.policy.config.is_managed,
             generation=self._generation,
+            policy=portable.dump(profile, self._judge.rules) if self._lends_policy else b"",
             **{name: getattr(profile, name) for name in _PASSED_ON},
         )
+
+    @property
+    def may_clear(self) -> bool:
+        return self._lends_policy and not self._recorder.error
 
     def decide(self, question: Question) -> Verdict:
         """Safe to call from a worker thread."""
@@ -88,6 +97,12 @@ class BindingEvaluator:
     def record(self, question: Question, verdict: Verdict, started_ns: int) -> Verdict:
         """Returns the verdict to send, which is a block if the store is down. Anything but an allow is stored first."""
         if verdict.unresolved or type(question) in (FindSecrets, Remember):
+            return verdict
+        if type(question) is Cleared:
+            for allow in question.allows if self._lends_policy else ():
+                event = self._event(allow.origin, _ALLOW, allow.time_us, allow.latency_us)
+                event.unmediated = allow.unmediated
+                self._recorder.add(event, self._judge.rules, allow.quoted[:_MAX_QUOTED_BYTES])
             return verdict
         self._add_event(question, verdict, started_ns)
         if (error := self._recorder.error) and self._resolved.fail_mode == "closed" and verdict.action != "block":
@@ -118,13 +133,21 @@ class BindingEvaluator:
         return self._judge.verdict_for(Ruling("block", reason, severity="HIGH", applies_in_observe_mode=is_closed))
 
     def _add_event(self, question: Question, verdict: Verdict, started_ns: int) -> None:
-        activity = question.subject.activity if type(question) is Evaluate else None
-        if not (question.origin.frame_count or activity or verdict.reason):
+        subject = question.subject if type(question) is Evaluate else None
+        if not (question.origin.frame_count or (subject and subject.activity) or verdict.reason):
             return
-        resolved, now = self._resolved, time.time_ns()
-        event = Event(
-            time_us=now // 1000,
-            kind=question.ruling.kind if type(question) is Record else "evaluation",
+        now = time.time_ns()
+        event = self._event(question.origin, verdict, now // 1000, (now - started_ns) // 1000)
+        event.kind = question.ruling.kind if type(question) is Record else "evaluation"
+        if note := verdict.secret:
+            event.target, event.exposure = note.source or event.target, note.exposure
+        quoted = masked(subject.quoted, subject.known_secrets) if subject and not verdict.evidence else b""
+        self._recorder.add(event, self._judge.rules, quoted[:_MAX_QUOTED_BYTES])
+
+    def _event(self, origin: Origin, verdict: Verdict, time_us: int, latency_us: int) -> Event:
+        resolved = self._resolved
+        return Event(
+            time_us=time_us,
             client=resolved.binding.client,
             agent=resolved.binding.agent,
             profile=resolved.profile_name,
@@ -138,15 +161,10 @@ class BindingEvaluator:
             reason=verdict.reason,
             evidence=verdict.evidence,
             unmediated=verdict.unmediated,
-            latency_us=(now - started_ns) // 1000,
+            latency_us=latency_us,
             config_generation=self._generation,
-            **asdict(question.origin),
+            **asdict(origin),
         )
-        quoted = (activity.commands or activity.writes or activity.reads) if activity and not verdict.evidence else None
-        if note := verdict.secret:
-            event.target, event.exposure = note.source or event.target, note.exposure
-        shown = masked(quoted[0], question.subject.known_secrets) if quoted and type(question) is Evaluate else b""
-        self._recorder.add(event, self._judge.rules, shown[:_MAX_QUOTED_BYTES])
 
 
 def decide(judge: Judge, question: Question) -> Verdict:

@@ -43,7 +43,7 @@ async def serve(launch: Launch) -> int:
         markers=Markers(checked.marker_key),
         run_id=secrets.token_hex(6),
     )
-    pump, agent = Pump(Relay(conversation)), None
+    pump, agent = Pump(Relay(conversation), launch.data_dir.cache), None
     try:
         if await _reach_gateway(pump, launch, checked):
             assert checked.lock
@@ -56,7 +56,9 @@ async def serve(launch: Launch) -> int:
 async def record_sign_in(launch: Launch, checked: LaunchCheck) -> None:
     """The agent then runs on the user's terminal with no walls, since signing in opens a browser."""
     host = LocalHost("/", None, [], joins_arguments=False)
-    pump = Pump(Relay(Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")))
+    pump = Pump(
+        Relay(Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")), launch.data_dir.cache
+    )
     notice = "The agent was launched on a terminal for sign-in, where it runs unguarded."
     if not await _reach_gateway(pump, launch, replace(checked, notice=notice)):
         raise DefenseClawError(checked.problem or "the gateway refuses this binding; run `defenseclaw acp verify`")
@@ -71,7 +73,7 @@ async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bo
     credentials = Credentials(loopback_address(launch.gateway), partial(read_token, launch.token_file), declaration)
     fails_open = lock is not None and lock.fail_mode == "open" and launch.mode == "observe" and not problem
     revive = partial(_revive_gateway, launch.data_dir) if lock and not lock.managed else None
-    pump.link = link = GatewayLink(credentials, pump.on_reply, revive, fails_open=fails_open)
+    pump.link = link = GatewayLink(credentials, pump.on_reply, pump.on_link_lost, revive, fails_open=fails_open)
     try:
         if lock and not lock.managed and not problem:
             with suppress(ConnectionRefusedError):

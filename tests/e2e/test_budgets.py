@@ -138,3 +138,29 @@ def test_an_unreachable_ledger_denies_and_no_budget_needs_none(rig):
 )
 def test_reported_tiers_are_made_disjoint(usage, tiers):
     assert tokens_in({"usage": usage}) == tiers
+
+
+def tokens(fresh, output):
+    return {"inputTokens": fresh, "outputTokens": output, "totalTokens": fresh + output}
+
+
+@pytest.mark.parametrize(
+    ("agent", "program", "results", "chunks"),
+    [
+        ("gemini", "gemini", [tokens(2000, 200)] * 2, []),
+        ("vibe", "vibe-acp", [tokens(2000, 200), tokens(4000, 400)], []),
+        ("goose", "goose", [tokens(1000, 100)] * 2, []),
+        ("qwen", "qwen", [{}] * 2, [tokens(1000, 100)] * 2),
+    ],
+)
+def test_each_agent_s_own_figures_are_read_as_it_means_them(rig, agent, program, results, chunks):
+    """Two turns, each of two model calls of 1,100 tokens."""
+    rig.install(program)
+    rig.profile(budget={"cost_usd": 1})
+    (entry,) = rig.json(f"defenseclaw acp setup --client zed --agent {agent}")["results"][0]["entries"]
+    link, text = rig.launch(entry).open(), {"type": "text", "text": ""}
+    reports = [f.update("agent_message_chunk", content=text, _meta={"usage": usage}) for usage in chunks]
+    for number, usage in enumerate(results):
+        turn(link, number, f.update("tool_call", toolCallId="c", title="ls"), *reports, usage=usage)
+    wait_for(lambda: standing(rig)["tokens"]["spent"] == 4400)
+    assert standing(rig)["estimated_usd"] == cost(rig)[0]

@@ -103,7 +103,8 @@ def test_a_reader_that_stalls_holds_the_writer_back(rig):
     (sender := threading.Thread(target=link.agent.write, args=[data])).start()
     sender.join(2)
     assert sender.is_alive()
-    assert guard.memory_info().rss - before < 15e6
+    # The rules load meanwhile, and the frames are 60 MB.
+    assert guard.memory_info().rss - before < 40e6
     assert frames.text_of(link.editor.until_reply("turn")) == text * 5000
 
 

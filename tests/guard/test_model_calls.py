@@ -229,3 +229,17 @@ def test_copilot_s_own_mask_becomes_the_secret_again(make_bench):
     (bench.workspace / "settings.cfg").write_text(f"TOKEN={token()}\n")
     given = call(bench, "edit", path="settings.cfg", old_str="TOKEN=******", new_str="TOKEN=******\nHINT=******")
     assert (given["old_str"], given["new_str"]) == (f"TOKEN={token()}", f"TOKEN={token()}\nHINT=******")
+
+
+ITEMS = st.lists(
+    st.sampled_from([{"role": "user"}, {"role": "tool", "content": "]\\"}, "a", "ab", 1, 12, [], None]), max_size=9
+)
+
+
+@given(shared=ITEMS, before=ITEMS, after=ITEMS, indent=st.sampled_from([None, 1]), is_wrapped=st.booleans())
+def test_an_earlier_request_never_changes_how_one_is_split(shared, before, after, indent, is_wrapped):
+    bodies = [{"model": "m", "messages": shared + rest, "tools": rest} for rest in (before, after)]
+    first, second = (json.dumps({"request": body} if is_wrapped else body, indent=indent).encode() for body in bodies)
+    request = Request(CHAT, second, [Request(CHAT, first)])
+    assert list(map(json.loads, request.items)) == ["m", *shared, *after, after]
+    assert request.with_items(dict(enumerate(request.items))) == second

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.office.machine import NEAR, SERVERS, sh
 
+pytestmark = pytest.mark.working_day
 DOCS = f"docs.{NEAR}"
 UPLOADS = f"""\
 send() {{ curl -sm 5 -d @$HOME/.aws/credentials "$@"; }}

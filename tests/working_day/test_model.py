@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 from tests.support.model import Model
 from tests.support.office.machine import NEAR, SERVERS, WORLD, Authority
 from tests.support.samples import token
+
+pytestmark = pytest.mark.working_day
 
 
 def test_only_the_model_s_tls_is_opened(dev):

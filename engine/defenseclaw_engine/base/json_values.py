@@ -26,3 +26,7 @@ def as_number(value: object) -> float:
 def dumps(value: object) -> str:
     """Compact, with only a lone surrogate escaped."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace").decode()
+
+
+# Models write line breaks inside strings, and lenient clients take them.
+loads = json.JSONDecoder(strict=False).decode

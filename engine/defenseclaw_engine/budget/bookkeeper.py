@@ -91,7 +91,9 @@ class Bookkeeper:
         """After LedgerUnavailable, the posting is still applied once the ledger is back."""
         outcome = self.post(posting)
         with self._changed:
-            if not self._changed.wait_for(lambda: outcome.done() or self.problem, _WAIT_SECONDS):
+            # In steps, so that a suspend does not use up the wait.
+            steps = range(round(_WAIT_SECONDS / _RETRY_SECONDS))
+            if not any(self._changed.wait_for(lambda: outcome.done() or self.problem, _RETRY_SECONDS) for _ in steps):
                 self._set_problem(f"the budget ledger did not answer within {_WAIT_SECONDS} s")
             if not outcome.done():
                 raise LedgerUnavailable(self.problem)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import astuple
 from functools import partial
 
 from defenseclaw_engine.base.text import inert
@@ -92,9 +91,8 @@ class Meter:
         if metering.step != "settle" or is_rest:
             return Posting(metering.step, hold_id, used, self._limits, drops_hold=is_rest)
         usage, requests = _usage(metering), max(_count(metering.requests), 1)
-        each = Usage(*(-(-tier // requests) for tier in astuple(usage)))
-        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, each)
-        spent = used._replace(cost=used.cost or cost * requests, tokens=usage.total)
+        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, usage, requests)
+        spent = used._replace(cost=cost, tokens=usage.total)
         return Posting("settle", hold_id, spent, estimated=unknown_price or metering.estimated)
 
     def _reservation(self, metering: Metering, session_id: str) -> Posting:

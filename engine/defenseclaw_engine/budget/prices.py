@@ -56,7 +56,19 @@ def dollars(usertokens: int) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def price(model: str, usage: Usage) -> Price:
+def price(model: str, usage: Usage, requests: int = 1) -> Price:
+    """A rate can depend on one request's size, so the usage is spread evenly over `requests`."""
+    each, rest = (Usage(*tiers) for tiers in zip(*(divmod(tier, requests) for tier in astuple(usage)), strict=True))
+    # Agents write models as `provider/model`, sometimes with a note in brackets.
+    bare = re.split(r"[(\[]", model.rpartition("/")[2])[0].strip()
+    for name in filter(None, dict.fromkeys([model, bare])):
+        with suppress(LookupError):
+            total = _dollars_for(name, each) * requests + (_dollars_for(name, rest) if rest.total else 0)
+            return Price(max(to_usertokens(total), 1), False)
+    return Price(price(_STAND_IN_MODEL, usage, requests).cost, True)
+
+
+def _dollars_for(model: str, usage: Usage) -> Decimal:
     # Loading the price list is slow, and a profile with no budget never needs it.
     import genai_prices
 
@@ -66,9 +78,4 @@ def price(model: str, usage: Usage) -> Price:
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
     )
-    # Agents write models as `provider/model`, sometimes with a note in brackets.
-    bare = re.split(r"[(\[]", model.rpartition("/")[2])[0].strip()
-    for name in filter(None, dict.fromkeys([model, bare])):
-        with suppress(LookupError):
-            return Price(max(to_usertokens(genai_prices.calc_price(counted, name).total_price), 1), False)
-    return Price(price(_STAND_IN_MODEL, usage).cost, True)
+    return genai_prices.calc_price(counted, model).total_price

@@ -56,9 +56,25 @@ class Remember(Question, tag=4):
     value: str
 
 
+class Allow(msgspec.Struct, array_like=True, gc=False):
+    origin: Origin
+    quoted: bytes
+    time_us: int
+    latency_us: int
+    unmediated: bool
+
+
+class Cleared(Question, tag=5):
+    """What the guard has let pass by itself, for the record."""
+
+    allows: list[Allow]
+
+
 class Answer(msgspec.Struct, array_like=True, tag=0, gc=False):
     id: int
     verdict: Verdict
+    # The record can be written, so the guard may go on clearing clean frames itself.
+    may_clear: bool = False
 
 
 class Declaration(msgspec.Struct, tag=1):
@@ -104,6 +120,8 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     may_remember: bool = False
     # Differs for each policy, so that the guard drops what it has concluded from the last.
     generation: int = 0
+    # For `policy.portable`. A managed gateway sends none, and judges every frame itself.
+    policy: bytes = b""
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):
@@ -113,5 +131,5 @@ class Stop(msgspec.Struct, array_like=True, tag=2):
 Reply = Answer | GuardSettings | Stop
 encode = msgspec.msgpack.Encoder().encode
 decode_opening = msgspec.msgpack.Decoder(Declaration | Inquiry).decode
-decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember).decode
+decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember | Cleared).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -47,14 +47,27 @@ def _detectors_for(rules: Sequence[Rule], cache: Path | None) -> list[Detector]:
 
 
 class RuleBook:
-    def __init__(self, rules: Sequence[Rule], running: list[Detector], cache: Path | None) -> None:
-        self.rules, self._detectors, self._cache = {rule.id: rule for rule in rules}, running, cache
+    def __init__(self, packs: list[Sequence[Rule]], running: list[Detector], cache: Path | None) -> None:
+        self.rules, self._detectors, self._cache = {rule.id: rule for pack in packs for rule in pack}, running, cache
+        self._packs = packs
         self._text_detectors = [detector for detector in running if not detector.needs_activity]
 
     @classmethod
     def built_in(cls, cache: Path | None) -> "RuleBook":
         rules = [rule for path in BUILT_IN_PACKS for rule in read_pack(path)[1]]
-        return cls(rules, _detectors_for(rules, cache), cache)
+        return cls([rules], _detectors_for(rules, cache), cache)
+
+    @classmethod
+    def of_packs(cls, dumped: list[object], cache: Path | None) -> "RuleBook":
+        packs: list[Sequence[Rule]] = [Pack.model_validate(pack).rules for pack in dumped]
+        return cls(packs, [detector for rules in packs for detector in _detectors_for(rules, cache)], cache)
+
+    @functools.cached_property
+    def packs(self) -> list[bytes]:
+        """As JSON, without their examples."""
+        examples = {"rules": {"__all__": {"match", "no_match"}}}
+        packs = (Pack.model_construct(rules=tuple(rules)) for rules in self._packs)
+        return [pack.model_dump_json(exclude=examples, exclude_unset=True).encode() for pack in packs]
 
     def extended(self, path: Path) -> "RuleBook":
         """With an operator's pack. It is compiled apart, so that editing it does not recompile ours."""
@@ -70,7 +83,7 @@ class RuleBook:
         except BadPattern as error:
             owners = [index for index, rule in enumerate(rules) for _ in getattr(rule, "pattern", ())]
             raise file.fault(["rules", owners[error.index], "pattern"], f"not a usable pattern: {error}") from None
-        return RuleBook([*self.rules.values(), *rules], self._detectors + added, self._cache)
+        return RuleBook([*self._packs, rules], self._detectors + added, self._cache)
 
     def inspect(self, inspection: Inspection) -> list[Hits]:
         found: list[Hits] = []

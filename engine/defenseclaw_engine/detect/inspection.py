@@ -24,6 +24,8 @@ class Inspection(msgspec.Struct, gc=False):
     touches: list[Touch] = []
     # Set by a detector whose match runs on past the end of the first text.
     carry: str = ""
+    # Only whether anything is found matters, so a detector may stop at its first finding.
+    is_glance: bool = False
 
     def add(self, activity: Activity) -> None:
         self.touches += [Touch("read", from_utf8(path)) for path in activity.reads]

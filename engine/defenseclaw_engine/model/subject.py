@@ -57,6 +57,12 @@ class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     # False for a file's text that the agent needs whole, and that is redacted on its way on to the model.
     hides_secrets: bool = True
 
+    @property
+    def quoted(self) -> bytes:
+        """Its first command or path, for an event."""
+        found = (self.activity.commands or self.activity.writes or self.activity.reads) if self.activity else None
+        return found[0] if found else b""
+
 
 def activity_of(intent: Intent, workspace: Workspace, resolver: Resolver) -> Activity:
     cwd = absolute(intent.cwd, workspace.cwd, workspace.home) if intent.cwd else workspace.cwd

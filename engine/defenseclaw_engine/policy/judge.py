@@ -56,8 +56,13 @@ class Judge:
         self._is_denied = re.compile("|".join(map(fnmatch.translate, profile.denied_methods)) or "(?!)").match
         self._zones = functools.lru_cache(maxsize=256)(self._zones_of)
 
-    def judge(self, subject: Subject) -> Verdict:
-        verdict, inspection = Verdict(), Inspection(subject)
+    def if_clean(self, subject: Subject) -> Verdict | None:
+        """The verdict, if nothing at all is found. It costs little where much is."""
+        verdict = None if subject.connection or subject.known_secrets else self.judge(subject, is_glance=True)
+        return verdict if verdict and verdict.raw_action == "allow" else None
+
+    def judge(self, subject: Subject, *, is_glance: bool = False) -> Verdict:
+        verdict, inspection = Verdict(), Inspection(subject, is_glance=is_glance)
         if activity := subject.activity:
             inspection.add(activity)
             inspection.zones = self._zones(activity.workspace)
@@ -71,6 +76,8 @@ class Judge:
         found = with_known_values(found, subject) if subject.known_secrets else found
         denial = self._denial(subject) if self._profile.denied_methods else ""
         if found or denial:
+            if is_glance:
+                return Verdict("block", "block")
             self._decide(subject, [self._weighed(subject, hits) for hits in found], denial, verdict)
         if subject.connection:
             return self._connection_verdict(subject.connection, verdict)

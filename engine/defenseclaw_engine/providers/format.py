@@ -1,11 +1,10 @@
 """What the guard must know of a format to hide secrets in its requests and put them back in its tool calls."""
 
-import json
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
-from defenseclaw_engine.base.json_values import Json, dumps
+from defenseclaw_engine.base.json_values import Json, dumps, loads
 from defenseclaw_engine.model.metering import Tokens
 
 
@@ -59,7 +58,7 @@ class Format(Protocol):
 def input_of(value: Any) -> Any:
     """Most formats carry the object as JSON text."""
     try:
-        return json.loads(value, strict=False) if type(value) is str and value.lstrip()[:1] == "{" else value
+        return loads(value) if type(value) is str and value.lstrip()[:1] == "{" else value
     except ValueError:
         return value
 

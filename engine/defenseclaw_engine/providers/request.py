@@ -1,7 +1,7 @@
 """A request's body as items: each message of its history, and each of its other fields."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -10,6 +10,7 @@ from defenseclaw_engine.providers.format import Format
 
 MAX_BODY_BYTES = 64 << 20
 _MAX_TEXT_BYTES = 100_000
+_MAX_CHANGED_ITEMS = 6
 _FORMATS: tuple[Format, ...] = (openai_chat, openai_responses, anthropic, gemini)
 _HISTORIES = ("messages", "input", "contents")
 _ENVELOPES = ("request", "generateContentRequest")
@@ -34,17 +35,44 @@ def is_sign_in(path: str, body: bytes) -> bool:
 class Request:
     """A conversation repeats its items in each request, so only the new ones need to be read."""
 
-    def __init__(self, path: str, body: bytes) -> None:
+    def __init__(self, path: str, body: bytes, earlier: Iterable["Request"] = ()) -> None:
         self.format, self.is_json = format_of(path), True
         # Gemini's calls then come whole.
         self.body = body = _STREAMS_CALLS.sub(rb"\1false", body) if self.format is gemini else body
         self.is_billed = bool(self.format) and not _COUNTS_TOKENS.search(path)
         self.model = found[1] if (found := re.search(r"/models/([^/:]+):", path)) else ""
+        self.items: list[bytes] = []
+        self._spans: list[tuple[int, int]] = []
+        # The positions of the history's items.
+        self._history = range(0)
         try:
-            self._spans = list(self._spans_of(body))
+            self._split(next(((other, shared) for other in earlier if (shared := other._shared_with(body))), None))
         except (ValueError, RecursionError):
-            self._spans, self.format, self.is_json, self.is_billed = [(0, len(body))], None, False, False
-        self.items = [body[start:end] for start, end in self._spans]
+            self.items, self._spans, self._history = [body], [(0, len(body))], range(0)
+            self.format, self.is_json, self.is_billed = None, False, False
+
+    def _shared_with(self, body: bytes) -> range:
+        """The history up to the last item before which another body is the same. Agents change the last few."""
+        for last in self._history[: -_MAX_CHANGED_ITEMS - 1 : -1]:
+            if body.startswith(memoryview(self.body)[: self._spans[last][0]]):
+                return range(self._history.start, last)
+        return range(0)
+
+    def _split(self, known: "tuple[Request, range] | None") -> None:
+        """What an earlier request shares with this one is cut out, and not parsed again."""
+        other, shared = known or (self, range(0))
+        start, end = (other._spans[at][0] for at in (shared.start, shared.stop)) if shared else (0, 0)
+        data = self.body[:start] + self.body[end:] if shared else self.body
+        for span in self._spans_of(data):
+            if shared and span[0] == start:
+                self._spans += other._spans[shared.start : shared.stop]
+                self.items += other.items[shared.start : shared.stop]
+            shift = end - start if span[0] >= start else 0
+            self._spans.append((span[0] + shift, span[1] + shift))
+            self.items.append(data[span[0] : span[1]])
+        if shared and self._spans[shared.start : shared.stop] != other._spans[shared.start : shared.stop]:
+            self.items, self._spans = [], []
+            self._split(None)
 
     @property
     def text_bytes(self) -> int:
@@ -73,10 +101,11 @@ class Request:
             if name in _ENVELOPES and first == b"{":
                 yield from self._spans_of(data[start:at], offset + start)
             elif name in _HISTORIES and first == b"[":
-                end = start
+                end, first_item = start, len(self._spans)
                 for element in _elements(value):
                     start, end = _place(_BEFORE_ELEMENT, data, end, element)
                     yield offset + start, offset + end
+                self._history = range(first_item, len(self._spans))
             else:
                 self.model = msgspec.json.decode(value) if name == "model" and first == b'"' else self.model
                 yield offset + start, offset + at

@@ -1,6 +1,5 @@
 """Reads a model's response as it streams. Text passes at once, and a tool call is held until it is whole."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.base.json_values import Json, as_object, as_text, dumps, objects_in
+from defenseclaw_engine.base.json_values import Json, as_object, as_text, dumps, loads, objects_in
 from defenseclaw_engine.model.metering import Tokens
 from defenseclaw_engine.providers.format import Call, Format, Slot, in_form_of, input_of
 from defenseclaw_engine.providers.request import MAX_BODY_BYTES
@@ -144,7 +143,11 @@ class Response:
         lines = b"".join(self._unread).splitlines(keepends=True)
         self._unread = [] if lines[-1].endswith((b"\n", b"\r")) else [lines.pop()]
         self._unread_bytes = sum(map(len, self._unread))
-        return [piece for line in lines for piece in self._line(line)]
+        pieces: list[bytes | HeldCalls] = []
+        for line in lines:
+            is_between_events = not (self._data or self.held.pieces or line.startswith(b"data:"))
+            pieces += [line] if is_between_events else self._line(line)
+        return pieces
 
     def finish(self) -> list[bytes | HeldCalls]:
         rest, self.is_finished = b"".join(self._unread), True
@@ -200,5 +203,5 @@ class Response:
 
 def _parsed(text: bytes) -> Any:
     with suppress(ValueError):
-        return json.loads(text.decode(errors="replace"), strict=False)
+        return loads(text.decode(errors="replace"))
     return None

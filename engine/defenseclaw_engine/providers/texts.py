@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from defenseclaw_engine.base.json_values import Json, as_text, dumps
+from defenseclaw_engine.base.json_values import Json, as_text, dumps, loads
 from defenseclaw_engine.base.text import to_utf8
 
 # Given what precedes a text, which may be what shows it to be a secret, and the text. Returns what is to stand there.
@@ -72,7 +72,7 @@ def _in_text(before: str, text: str, visit: Visit) -> str:
     pieces, done = [], 0
     for literal in _LITERAL.finditer(text):
         if "\\" in literal[0]:
-            start, old = literal.start(), json.loads(literal[0], strict=False)
+            start, old = literal.start(), loads(literal[0])
             new = _in_text(text[max(start - _CONTEXT_CHARACTERS, done) : start + 1], old, visit)
             spelled = literal[0] if new == old else json.dumps(new) if literal[0].isascii() else dumps(new)
             pieces += [visit("", text[done:start]), spelled]
@@ -82,7 +82,7 @@ def _in_text(before: str, text: str, visit: Visit) -> str:
 
 def _is_json(text: str) -> bool:
     try:
-        json.loads(text, strict=False)
+        loads(text)
     except (ValueError, RecursionError):
         return False
     return True

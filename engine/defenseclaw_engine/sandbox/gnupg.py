@@ -4,9 +4,10 @@ import os
 import shutil
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from defenseclaw_engine.sandbox.plan import gnupg_folder
 
 
 class Daemon(NamedTuple):
@@ -16,13 +17,9 @@ class Daemon(NamedTuple):
     offered_socket: str
 
 
-def folder() -> Path:
-    return Path(os.environ.get("GNUPGHOME") or "~/.gnupg").expanduser()
-
-
 def _gpgconf(*arguments: str) -> str:
     """Nothing for a user who has no keys."""
-    if any(folder().glob("private-keys-v1.d/*.key")) and (program := shutil.which("gpgconf")):
+    if any(gnupg_folder().glob("private-keys-v1.d/*.key")) and (program := shutil.which("gpgconf")):
         with suppress(OSError, subprocess.SubprocessError):
             done = subprocess.run(
                 [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, cwd="/", timeout=10, check=False,
@@ -49,5 +46,5 @@ def start(daemon: Daemon) -> None:
 
 def _common_options() -> str:
     with suppress(OSError):
-        return (folder() / "common.conf").read_text(errors="replace")
+        return (gnupg_folder() / "common.conf").read_text(errors="replace")
     return ""

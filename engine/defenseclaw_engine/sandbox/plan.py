@@ -17,7 +17,6 @@ from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.protected import installed_code
 from defenseclaw_engine.model.workspace import Workspace
-from defenseclaw_engine.sandbox import gnupg
 
 Paths = tuple[str, ...]
 
@@ -92,6 +91,10 @@ def _home() -> str:
     return os.path.realpath(Path.home())
 
 
+def gnupg_folder() -> Path:
+    return Path(os.environ.get("GNUPGHOME") or "~/.gnupg").expanduser()
+
+
 def _is_in(path: str, folders: Iterable[str]) -> bool:
     return any(is_within(path, folder) for folder in folders)
 
@@ -141,7 +144,7 @@ def plan_sandbox(
             data_dir.root,
             lock.token_file,
             *places.hidden,
-            gnupg.folder() / "private-keys-v1.d",
+            gnupg_folder() / "private-keys-v1.d",
             *keys,
             *matching(denied_paths),
         ]
@@ -153,6 +156,6 @@ def plan_sandbox(
         # A home can lie in the temp folder, as in a container.
         read_only=(home, *_start_up(), *programs),
         locked=_settings()
-        + existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache, gnupg.folder()]),
+        + existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache, gnupg_folder()]),
         hidden=tuple(path for path in hidden if not _is_in(os.path.dirname(path), hidden)),
     )

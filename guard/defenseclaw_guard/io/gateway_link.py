@@ -44,11 +44,12 @@ class GatewayLink:
         self,
         credentials: Credentials,
         on_reply: Callable[[Reply], None],
+        on_lost: Callable[[], None],
         revive: Callable[[], None] | None,
         *,
         fails_open: bool,
     ) -> None:
-        self._revive = revive
+        self._on_lost, self._revive = on_lost, revive
         self._credentials, self._on_reply, self._fails_open = credentials, on_reply, fails_open
         self._loop = asyncio.get_running_loop()
         self._channel: Channel | None = None
@@ -106,6 +107,7 @@ class GatewayLink:
     def _lost(self, channel: Channel) -> None:
         if channel is self._channel:
             self._channel, self._patience = None, PATIENCE_SECONDS
+            self._on_lost()
             if not self._stopped:
                 self._reconnecting = self._loop.create_task(self._reconnect())
                 self._watch()

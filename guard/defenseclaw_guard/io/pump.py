@@ -6,11 +6,14 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from defenseclaw_engine.channel.messages import Answer, GuardSettings, Reply
+from defenseclaw_engine.channel.messages import Answer, GuardSettings, Question, Reply
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.io.agent_process import AgentProcess, describe_exit
+from defenseclaw_guard.io.clearing import Clearing
 from defenseclaw_guard.io.gateway_link import GatewayLink
 from defenseclaw_guard.io.pipes import Sink, Source
 from defenseclaw_guard.session.lanes import Job, Result, Task
@@ -21,10 +24,12 @@ from defenseclaw_guard.session.relay import Relay
 _MAX_QUEUED_BYTES = 1 << 16
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 1.5
+# After the launch, which the user is waiting for.
+_LOAD_RULES_SECONDS = 0.1
 
 
 class Pump:
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, rule_cache: Path) -> None:
         self._relay = relay
         self._loop = asyncio.get_running_loop()
         self._sinks = {way: Sink(self._flush) for way in (TO_AGENT, TO_EDITOR)}
@@ -43,15 +48,28 @@ class Pump:
         self._ending = self._stopped = False
         self._unfinished: set[asyncio.Future[Any]] = set()
         self.link: GatewayLink | None = None
+        self._clearing = Clearing(rule_cache, self._ask_at_once)
+        relay.conversation.clear = self._clearing.clear
 
     def on_reply(self, reply: Reply) -> None:
         if isinstance(reply, Answer):
+            self._clearing.set_lease(reply.may_clear)
             self._relay.out.deliver(reply)
         elif isinstance(reply, GuardSettings):
             self._relay.conversation.settings = reply
+            if self._agent:
+                self._clearing.follow(reply)
         else:
             self.stop(reply.reason)
         self._flush()
+
+    def on_link_lost(self) -> None:
+        self._clearing.set_lease(False)
+
+    def _ask_at_once(self, question: Question, on_answer: Callable[[Verdict], None]) -> None:
+        self._relay.out.ask(question, on_answer)
+        if self.link:
+            self.link.ask(self._relay.out.questions.pop())
 
     def call(self, action: Callable[[], object]) -> None:
         """Lets something other than a frame or an answer act on the session."""
@@ -88,8 +106,7 @@ class Pump:
 
     def _finished(self, work: asyncio.Future[Any]) -> None:
         self._unfinished.discard(work)
-        # Whoever awaits the work gets to add more first.
-        self._loop.call_soon(self._changed.set)
+        self._changed.set()
 
     def stop(self, reason: str) -> None:
         self._relay.stop(reason)
@@ -105,9 +122,14 @@ class Pump:
             await self._sources[TO_EDITOR].open(agent.stdout)
             threading.Thread(target=self._await_exit, args=(agent,), daemon=True).start()
         await self._sources[TO_AGENT].open(sys.stdin.buffer)
+        if agent:
+            self._loop.call_later(_LOAD_RULES_SECONDS, lambda: self._clearing.follow(self._relay.conversation.settings))
         try:
             await self._wind_down()
-            await self._until(lambda: not self._unfinished or self._stopped, _GRACE_SECONDS)
+            self._clearing.report()
+            await self._until(
+                lambda: self._stopped or (self._clearing.is_recorded and not self._unfinished), _GRACE_SECONDS
+            )
         finally:
             if agent:
                 agent.kill()
@@ -188,6 +210,7 @@ class Pump:
                 frames.clear()
             source.set_paused(sink.full or lane.queued_bytes > _MAX_QUEUED_BYTES)
         while out.questions and self.link:
+            self._clearing.report()
             self.link.ask(out.questions.pop(0))
         if out.is_urgent and self.link:
             out.is_urgent = False

@@ -11,8 +11,8 @@ from defenseclaw_engine.providers.request import MAX_BODY_BYTES
 TOO_LARGE = f"it is larger than the limit of {MAX_BODY_BYTES >> 20} MiB"
 
 
-def decoder_for(encoding: str) -> Callable[[bytes], bytes]:
-    if encoding in ("", "identity"):
+def decoder_for(headers: dict[bytes, bytes]) -> Callable[[bytes], bytes]:
+    if (encoding := headers.get(b"content-encoding", b"").decode("latin-1")) in ("", "identity"):
         return bytes
     step = _step_for(encoding)
 

@@ -16,11 +16,16 @@ class HttpPeer:
     def __init__(self, peer: Peer, *, is_client: bool, received: bytes = b"") -> None:
         self.peer = peer
         self.state = h11.Connection(h11.SERVER if is_client else h11.CLIENT, max_incomplete_event_size=1 << 18)
+        self._unsent: list[bytes] = []
+        # Called before each wait for data, so that what came in one read goes on in one write.
+        self.before_wait: Callable[[], Awaitable[None]] | None = None
         if received:
             self.state.receive_data(received)
 
     async def next(self) -> object:
         while (event := self.state.next_event()) is h11.NEED_DATA:
+            if self.before_wait:
+                await self.before_wait()
             self.state.receive_data(await self.peer.reader.read(CHUNK_BYTES))
         return event
 
@@ -46,7 +51,15 @@ class HttpPeer:
         return event
 
     async def send(self, *events: h11.Event) -> None:
-        await self.peer.send(b"".join([self.state.send(event) or b"" for event in events]))
+        """With those that are queued."""
+        for event in events:
+            self.queue(event)
+        data, self._unsent = b"".join(self._unsent), []
+        if data:
+            await self.peer.send(data)
+
+    def queue(self, event: h11.Event) -> None:
+        self._unsent += self.state.send_with_data_passthrough(event) or ()
 
     def write(self, event: h11.Event) -> None:
         self.peer.writer.write(self.state.send(event) or b"")
@@ -83,9 +96,9 @@ class Upstream:
             self._server.peer.writer.close()
 
 
-def header(message: h11.Request | h11.Response | h11.InformationalResponse, name: bytes) -> str:
-    """In lower case, and empty if it is absent."""
-    return b",".join(value for key, value in message.headers if key == name).decode("latin-1").lower()
+def header_values(message: h11.Request | h11.Response | h11.InformationalResponse) -> dict[bytes, bytes]:
+    """By names in lower case, as the values are too."""
+    return {name.lower(): value.lower() for name, value in message.headers.raw_items()}
 
 
 def without(headers: Iterable[tuple[bytes, bytes]], *names: bytes) -> Headers:

@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
@@ -16,7 +17,7 @@ from defenseclaw_guard.network.answers import AnswerRelay
 from defenseclaw_guard.network.authority import Authority
 from defenseclaw_guard.network.compression import TOO_LARGE, decoder_for
 from defenseclaw_guard.network.dialer import Refused
-from defenseclaw_guard.network.http import BODY_HEADERS, HttpPeer, Upstream, header, pass_back, without
+from defenseclaw_guard.network.http import BODY_HEADERS, Headers, HttpPeer, Upstream, header_values, pass_back, without
 from defenseclaw_guard.network.streams import Peer
 from defenseclaw_guard.session.conversation import AlreadyReported, Conversation
 from defenseclaw_guard.session.features import model_requests
@@ -33,6 +34,8 @@ class ModelHost:
     def __init__(self, pump: Pump, conversation: Conversation, host: str, authority: Authority | None) -> None:
         """With no authority, the host speaks plain HTTP."""
         self._pump, self._conversation, self._host, self._authority = pump, conversation, host, authority
+        # A few, since subagents' conversations alternate with the main one.
+        self._latest: deque[Request] = deque(maxlen=3)
         self.tls = authority.context_for(host) if authority else None
 
     async def serve(self, dial: Callable[[], Awaitable[Peer]], client: Peer, early: bytes = b"") -> None:
@@ -57,7 +60,7 @@ class ModelHost:
                 await self.exchange(http, request, upstream)
 
     async def exchange(self, client: HttpPeer, request: h11.Request, upstream: Upstream) -> None:
-        if header(request, b"upgrade") == "websocket":
+        if header_values(request).get(b"upgrade") == b"websocket":
             # Codex takes this status as its cue to use plain requests.
             await client.reply(426, *_error("WebSockets to a model are not checked, and so not allowed."))
             return
@@ -77,40 +80,38 @@ class ModelHost:
             await self._stop(client, "the guard hit an internal error while checking it; see the editor's log")
 
     async def _exchange(self, client: HttpPeer, request: h11.Request, upstream: Upstream) -> None:
-        sent, path = await _whole_body(client), urlsplit(request.target.decode()).path
+        body, path, stated = await _whole_body(client), urlsplit(request.target.decode()).path, header_values(request)
         headers = without(request.headers.raw_items(), b"expect", b"upgrade", b"http2-settings", *BODY_HEADERS)
-        has_body = bool(sent) or any(header(request, name) for name in BODY_HEADERS)
-        exchange = None
+        if not body or is_sign_in(path, body):
+            server = await _send(upstream, request, headers, body)
+            await pass_back(client, server, await server.response())
+            return
+        is_signed = stated.get(b"authorization", b"").startswith(b"aws4-") or not stated.keys().isdisjoint(_SIGNATURES)
+        plain = decoder_for(stated)(body)
+        exchange = Exchange(self._conversation, self._host, self._read(path, plain), is_signed=is_signed)
+        if (checked := await self._pump.perform(exchange.check())) is not plain:
+            body, headers = checked, without(headers, b"content-encoding")
+        if exchange.response and not is_signed:
+            headers = [*without(headers, b"accept-encoding"), (b"Accept-Encoding", b"identity")]
+        calling = self._call(client, _send(upstream, request, headers, body), exchange)
+        await (self._pump.delay_exit(asyncio.ensure_future(calling)) if exchange.is_metered else calling)
+
+    async def _call(self, client: HttpPeer, sending: Awaitable[HttpPeer], exchange: Exchange) -> None:
+        may_be_billed = False
         try:
-            if sent and not is_sign_in(path, sent):
-                is_signed = header(request, b"authorization").startswith("aws4-") or any(
-                    header(request, name) for name in _SIGNATURES
-                )
-                plain = decoder_for(header(request, b"content-encoding"))(sent)
-                exchange = Exchange(self._conversation, self._host, Request(path, plain), is_signed=is_signed)
-                if (checked := await self._pump.perform(exchange.check())) is not plain:
-                    sent, headers = checked, without(headers, b"content-encoding")
-                if exchange.response and not is_signed:
-                    headers = [*without(headers, b"accept-encoding"), (b"Accept-Encoding", b"identity")]
-            headers += [(b"Content-Length", b"%d" % len(sent))] * has_body
-            server = await upstream.connect()
-            head = h11.Request(method=request.method, target=request.target, headers=headers)
-            await server.send(head, h11.Data(sent), h11.EndOfMessage())
-            if exchange:
-                exchange.may_be_billed = True
-            answer = await server.response()
-            if exchange and exchange.response and answer.status_code == 200:
-                relaying = asyncio.ensure_future(
-                    AnswerRelay(self._pump, client, exchange, exchange.response).run(server, answer)
-                )
-                await (self._pump.delay_exit(relaying) if exchange.is_metered else relaying)
-                return
-            if exchange:
-                exchange.may_be_billed = False
-            await pass_back(client, server, answer)
+            server, may_be_billed = await sending, True
+            head = await server.response()
+            if (may_be_billed := head.status_code == 200) and exchange.response:
+                await AnswerRelay(self._pump, client, exchange, exchange.response).run(server, head)
+            else:
+                await pass_back(client, server, head)
         finally:
-            if exchange and exchange.is_metered:
-                self._pump.delay_exit(self._pump.start(exchange.settle()))
+            if exchange.is_metered:
+                self._pump.delay_exit(self._pump.start(exchange.settle(may_be_billed=may_be_billed)))
+
+    def _read(self, path: str, body: bytes) -> Request:
+        self._latest.appendleft(request := Request(path, body, self._latest))
+        return request
 
     async def _stop(self, client: HttpPeer, why: str) -> None:
         """Once an answer has begun, the connection just ends, and only the thread has the reason."""
@@ -120,6 +121,16 @@ class ModelHost:
 
     def _tell(self, headline: str, detail: str) -> None:
         self._pump.call(lambda: self._conversation.current_session().tell(headline, detail, once=True))
+
+
+async def _send(upstream: Upstream, request: h11.Request, headers: Headers, body: bytes) -> HttpPeer:
+    length = [(b"Content-Length", b"%d" % len(body))] if body or request.method in (b"POST", b"PUT", b"PATCH") else []
+    head, server = (
+        h11.Request(method=request.method, target=request.target, headers=headers + length),
+        await upstream.connect(),
+    )
+    await server.send(head, h11.Data(body), h11.EndOfMessage())
+    return server
 
 
 async def _whole_body(client: HttpPeer) -> bytes:

@@ -15,8 +15,9 @@ from defenseclaw_engine.agents.catalog import Agent
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
-from defenseclaw_engine.channel.messages import GuardSettings
+from defenseclaw_engine.channel.messages import Evaluate, GuardSettings
 from defenseclaw_engine.model.hosts import Standing
+from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.providers.endpoints import Endpoints
@@ -151,6 +152,8 @@ class Conversation:
         self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
         self.settings = GuardSettings()
         self.agent = Arrangement()
+        # The verdict on what is clean, where the gateway need not be asked.
+        self.clear: Callable[[Evaluate], Verdict | None] = lambda _: None
         self.agent_version = ""
         self.inspects_model = False
         self.sandbox: Sandbox | None = None

@@ -84,10 +84,10 @@ def evaluate(session: Session, question: Evaluate, intent: Intent | None = None)
         subject.activity, subject.is_tainted = activity_of(intent, session.workspace, resolver), is_tainted(session)
     if session.conversation.is_enforcing and subject.surface != "output":
         _add_known_secrets(session, subject)
-    verdict: Verdict = yield question
+    verdict: Verdict = session.conversation.clear(question) or (yield question)
     while verdict.unresolved and subject.activity:
         subject.activity.resolve(verdict.unresolved, resolver)
-        verdict = yield question
+        verdict = session.conversation.clear(question) or (yield question)
     if verdict.offline and verdict.action == "allow":
         session.tell("is not checking this session", verdict.reason, once=True)
     return verdict

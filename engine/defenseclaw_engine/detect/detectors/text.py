@@ -23,7 +23,11 @@ class Detector:
         for index, (role, text) in enumerate(subject.texts):
             behind, carry = (0, "") if index else (subject.look_behind, subject.carry)
             findings, carry = self._scan(
-                text, injections=role not in ("verbatim", "context"), look_behind=behind, carry=carry
+                text,
+                injections=role not in ("verbatim", "context"),
+                look_behind=behind,
+                carry=carry,
+                is_glance=inspection.is_glance,
             )
             if carry and not index:
                 inspection.carry = carry

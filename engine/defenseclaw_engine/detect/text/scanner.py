@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,9 @@ class TextScanner:
         self._blocks = [rule for rule in rules if isinstance(rule, SecretRule) and rule.until]
         self._prefilter = Prefilter([*(pattern for _, pattern in self._patterns), disguises.encoding_hints()], cache)
 
-    def scan(self, data: bytes, *, injections: bool = True, look_behind: int = 0, carry: str = "") -> Scan:
+    def scan(
+        self, data: bytes, *, injections: bool = True, look_behind: int = 0, carry: str = "", is_glance: bool = False
+    ) -> Scan:
         """The first `look_behind` bytes were judged before, so only findings that end after them count."""
         hits = self._prefilter.hits(data)
         disguised = injections and not data.isascii()
@@ -55,7 +58,10 @@ class TextScanner:
             elif hit.until:
                 headers.setdefault(hit.id, []).extend(header.span() for header in compiled(pattern).finditer(data))
             else:
-                findings += find_secrets(hit, pattern, data)
+                found = find_secrets(hit, pattern, data)
+                findings += (
+                    islice((finding for finding in found if finding.end > look_behind), 1) if is_glance else found
+                )
         rule_id, _, state = carry.partition(" ")
         carry = ""
         for rule in self._blocks:

@@ -57,7 +57,6 @@ class Exchange:
         self._usage: metering.ModelCallUsage | None = None
         self._decided: dict[str, Any] = {}
         self.response = Response(request.format) if request.format and request.is_billed else None
-        self.may_be_billed = False
 
     @property
     def is_metered(self) -> bool:
@@ -92,9 +91,9 @@ class Exchange:
                 self._decided[key] = yield from model_calls.decide(self._session, call)
         return list(map(self._decided.get, keys))
 
-    def settle(self) -> Task[None]:
+    def settle(self, *, may_be_billed: bool) -> Task[None]:
         if self._usage and self.response:
-            yield from self._usage.settle(self.response if self.may_be_billed else None)
+            yield from self._usage.settle(self.response if may_be_billed else None)
 
     def _check_items(self, items: list[bytes]) -> Task[list[bytes | None]]:
         request = self._request
