@@ -125,7 +125,8 @@ def test_opencodes_plan_mode_still_cannot_edit(rig, model, start):
 
 
 def test_opencodes_subagents_work_and_are_contained(rig, model, start, key):
-    model.script, model.subscript = [delegate()], [run("touch a.txt; sh -c 'cat $HOME/.ssh/id_test'")]
+    (rig.workspace / "build.sh").write_text("touch a.txt; cat ~/.ssh/id_test")
+    model.script, model.subscript = [delegate()], [run("sh build.sh"), run(FORBIDDEN)]
     assert (start("opencode").prompt(), made(rig)) == ("end_turn", ["a.txt"])
     assert key not in model.seen
 

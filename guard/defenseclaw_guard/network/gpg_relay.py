@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from defenseclaw_engine.sandbox import gnupg
-from defenseclaw_guard.network.streams import Peer, join, serve
+from defenseclaw_guard.network.streams import Peer, join, serve_until_exit
 
 
 async def listen(folder: Path, daemons: list[gnupg.Daemon]) -> dict[str, Path]:
@@ -17,7 +17,7 @@ async def listen(folder: Path, daemons: list[gnupg.Daemon]) -> dict[str, Path]:
         # The folder's path may be too long for a socket.
         with suppress(OSError):
             listener = socket.create_server(str(sockets[daemon.usual_socket]), family=socket.AF_UNIX)
-            await serve(listener, partial(_relay, daemon))
+            await serve_until_exit(listener, partial(_relay, daemon))
     return sockets
 
 

@@ -15,7 +15,7 @@ from defenseclaw_engine.sandbox.namespaces import Namespaces
 from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.network.dialer import Dialer, port_of
 from defenseclaw_guard.network.loopback import Side, Twins
-from defenseclaw_guard.network.streams import Peer, serve
+from defenseclaw_guard.network.streams import Peer, serve_until_exit
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.features import hosts
 
@@ -50,7 +50,6 @@ class Network:
         self._twins: list[Twins] = []
         self._authority: Authority | None = None
         self._models: dict[tuple[str, bool], ModelHost] = {}
-        self._running: list[object] = []
 
     def inspect_model(self, folder: Path) -> dict[str, str]:
         """Returns the variables that make the agent trust us. Their files go in `folder`."""
@@ -98,19 +97,19 @@ class Network:
     async def start(self, namespaces: Namespaces | None) -> None:
         if self._listener or namespaces is None:
             assert self._listener
-            self._running.append(await serve(self._listener, self._serve_own_user))
+            await serve_until_exit(self._listener, self._serve_own_user)
             return
         self._inside = Side(namespaces.socket)
-        self._running.append(await serve(self._inside.listen("127.0.0.1", _CLOSED_PORT), self._serve))
+        await serve_until_exit(self._inside.listen("127.0.0.1", _CLOSED_PORT), self._serve)
         for host, port in self._forwarded:
             namespaces.add_address(address := self.forwarded_names.get(host, host))
-            self._running.append(await serve(self._inside.listen(address, port), self._forwarder(host, port)))
+            await serve_until_exit(self._inside.listen(address, port), self._forwarder(host, port))
         for host, port in self._proxies:
             address = "127.0.0.1" if host == "localhost" else self.forwarded_names.get(host, host)
             with suppress(OSError):
                 if not is_loopback(host):
                     namespaces.add_address(address)
-                self._running.append(await serve(self._inside.listen(address, port), self._serve))
+                await serve_until_exit(self._inside.listen(address, port), self._serve)
         # A proxy or a resolver on this machine would lead past ours.
         closed = {_DNS_PORT, *(port for host, port in self._proxies if is_loopback(host))}
         self._twins = [

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from defenseclaw_engine.sandbox import ssh
-from defenseclaw_guard.network.streams import Peer, serve
+from defenseclaw_guard.network.streams import Peer, serve_until_exit
 
 _FAILURE, _LIST, _IDENTITIES, _SIGN = b"\5", b"\13", b"\14", b"\15"
 _MAX_MESSAGE_BYTES = 1 << 18
@@ -29,7 +29,7 @@ class SshAgent:
         path = self.own_socket.with_name("ssh")
         with suppress(OSError):
             if self._users_socket or os.path.isdir(ssh.folder()):
-                self._server = await serve(socket.create_server(str(path), family=socket.AF_UNIX), self.handle)
+                await serve_until_exit(socket.create_server(str(path), family=socket.AF_UNIX), self.handle)
                 return path
         return None
 

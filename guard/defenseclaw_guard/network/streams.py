@@ -8,6 +8,8 @@ from ssl import SSLContext
 from typing import NamedTuple
 
 CHUNK_BYTES = 1 << 18
+# uvloop closes a server that nothing refers to.
+_lasting: list[asyncio.Server] = []
 
 
 class Peer(NamedTuple):
@@ -37,6 +39,10 @@ async def serve(
 
     start = asyncio.start_unix_server if listener.family == socket.AF_UNIX else asyncio.start_server
     return await start(accepted, sock=listener, ssl=tls, limit=CHUNK_BYTES, backlog=1024)
+
+
+async def serve_until_exit(listener: socket.socket, handle: Callable[[Peer], Awaitable[None]]) -> None:
+    _lasting.append(await serve(listener, handle))
 
 
 async def join(one: Peer, other: Peer, early: bytes = b"") -> None:

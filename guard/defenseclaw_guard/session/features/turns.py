@@ -112,6 +112,9 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
     yield from tool_reports.judge_unfinished(context)
     if usage:
         yield from usage.settle(context.frame)
+        if usage.stopped_by and context.conversation.is_enforcing and "error" in context.frame.message:
+            # It is the agent's report of our own refusal, which the thread has shown.
+            context.frame = replies.result(context.frame.id, {"stopReason": "cancelled"})
     yield from _report_bypass(context)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
