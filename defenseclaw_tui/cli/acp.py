@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 profile_option = click.option("--profile", help="The policy profile. A new name creates it.")
 activate_option = click.option("--activate", is_flag=True, help="Action mode: block, ask and redact.")
+bridge_option = click.option(
+    "--allow-bridge", is_flag=True, help="Guard a third-party bridge, such as claude or codex."
+)
 guard_option = click.option("--guard-binary", metavar="FILE", help="The defenseclaw-acp for editors to launch.")
 
 
@@ -35,6 +38,9 @@ def acp() -> None:
 @activate_option
 @click.option("--observe", is_flag=True, help="Observe mode: only record what action mode would do.")
 @click.option("--agent-binary", metavar="FILE", help="The agent's executable, if it is not on PATH.")
+@bridge_option
+@click.option("--custom-agent", is_flag=True, help="Guard an ACP program that is not in the catalog, as --agent NAME.")
+@click.argument("agent_args", nargs=-1, metavar="[-- ARGS]")
 @guard_option
 @click.option("--managed", is_flag=True, help="Complete an enrollment that an administrator began.")
 @click.option(
@@ -48,6 +54,7 @@ def acp() -> None:
 def setup(
     client: str,
     agent: str,
+    agent_args: tuple[str, ...],
     activate: bool,
     observe: bool,
     managed: bool,
@@ -69,6 +76,12 @@ def setup(
         raise click.UsageError("--managed goes with --token-file and --runtime-data-dir, as enrollment printed them")
     if print_entry and (dry_run or client == CUSTOM):
         raise click.UsageError("--print-entry goes with neither --dry-run nor --client custom")
+    if agent_args and not given["custom_agent"]:
+        raise click.UsageError(f"unexpected argument '{agent_args[0]}'; an agent's arguments go with --custom-agent")
+    if given["custom_agent"] and not given["agent_binary"]:
+        raise click.UsageError("--custom-agent needs --agent-binary")
+    if given["custom_agent"]:
+        given["agent_args"] = agent_args
     if managed:
         from defenseclaw_engine.managed.enrollment import require_supported_system
 
@@ -102,14 +115,15 @@ def _say_what_is_next(lock: "ContractLock") -> None:
 @client_option()
 @profile_option
 @activate_option
+@bridge_option
 @yes_option
 @change_options
-def adopt(client: str | None, profile: str | None, activate: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
+def adopt(client: str | None, activate: bool, yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Take over unguarded entries in place, keeping their names, arguments and environment."""
     from defenseclaw_engine.operator.adopt import plan_adopt
 
     mode: Mode | None = "action" if activate else None
-    plan = partial(plan_adopt, chosen=lambda found: client in (None, found.client), profile=profile, mode=mode)
+    plan = partial(plan_adopt, chosen=lambda found: client in (None, found.client), mode=mode, **given)
     run_plan(plan, dry_run, as_json, ask=not yes, nothing="Nothing to adopt.")
 
 

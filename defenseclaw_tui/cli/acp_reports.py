@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def _complete_agent(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
     from defenseclaw_engine.agents.catalog import load_catalog
 
-    return [name for name in load_catalog().native_ids if name.startswith(typed)]
+    return [name for name in load_catalog().agents if name.startswith(typed)]
 
 
 client_option = partial(click.option, "--client", type=click.Choice(CLIENTS), help="The editor.")
@@ -45,8 +45,9 @@ def detect(check: bool, as_json: bool) -> None:
             _print_client(report, acknowledged)
         if not present:
             say(f"No settings were found for {', '.join(editor.name for editor in EDITORS.values())}.")
-        if any(found.kind != "bridge" for found in exposed):
-            say("To guard them, run `defenseclaw acp adopt`.", err=True)
+        if exposed:
+            flag = " --allow-bridge" * any(found.kind == "bridge" for found in exposed)
+            say(f"To guard them, run `defenseclaw acp adopt{flag}`.", err=True)
     # A file that cannot be read may hold anything.
     sys.exit(1 if check and (exposed or any(report.error for report in reports)) else 0)
 

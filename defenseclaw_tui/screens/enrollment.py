@@ -96,7 +96,7 @@ class EnrollmentPage(Page):
         fields = [
             Field("user", "User", hint="an account on this machine"),
             Field("client", "Editor", choices=CLIENTS),
-            Field("agent", "Agent", choices=load_catalog().native_ids),
+            Field("agent", "Agent", choices=list(load_catalog().agents)),
             Field("profile", "Profile", profile),
         ]
         if not (given := await self.app.push_screen_wait(Form(f"{verb.capitalize()} managed enterprise ACP", fields))):
@@ -149,7 +149,10 @@ class EnrollmentPage(Page):
 
     @flow
     async def action_complete(self) -> None:
-        requests = [SetupRequest(binding, token_file=path) for path, binding in self._unused_tokens.items()]
+        # The administrator has named any bridge among these.
+        requests = [
+            SetupRequest(binding, token_file=path, allow_bridge=True) for path, binding in self._unused_tokens.items()
+        ]
         if not requests:
             raise DefenseClawError("no enrollment is waiting for you; ask your administrator for one")
         await self.change("Complete your enrollment?", "Set up", partial(plan_setup, requests=requests))

@@ -15,6 +15,7 @@ from defenseclaw_engine.channel.messages import Answer, Declaration, Evaluate, I
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
 from defenseclaw_engine.events.event import Event, EventKind
+from defenseclaw_engine.managed.enrollment import require_bridge_listed
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
@@ -101,6 +102,8 @@ class GuardConnection(asyncio.Protocol):
             return
         try:
             resolved = admit(acp, BindingId(declared.client, declared.agent), declared.profile, declared.mode)
+            if credential.scope:
+                require_bridge_listed(resolved)
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:

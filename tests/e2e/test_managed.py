@@ -265,3 +265,20 @@ def test_windows_is_refused(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(DefenseClawError, match="Windows is not supported"):
         enrollment.select("zed", "kiro", "team", "alice")
+
+
+def test_a_bridge_must_be_named_by_the_profile(machine):
+    alice = machine.alice
+    alice.install("claude-agent-acp")
+    for agents in "", "kiro":
+        machine.set_policy(agents=agents)
+        assert "allowed_agents" in machine.admin("enroll", alice, agent="claude")["error"]
+    machine.set_policy(agents="claude")
+    result = machine.admin("enroll", alice, agent="claude")
+    assert machine.run("defenseclaw-gateway restart").returncode == 0
+    alice.complete(result)
+    entry = alice.entry("DefenseClaw · Claude Agent")
+    link = alice.launch(entry).open().begin_turn()
+    machine.set_policy(agents="")
+    assert "does not name it in allowed_agents" in link.editor.recv()["error"]["message"]
+    assert "does not name it in allowed_agents" in alice.spawn(entry).startup_error()

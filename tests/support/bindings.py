@@ -15,6 +15,15 @@ from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_engine.operator.status import read_status
 
 
+def npm_package(modules, name, script="#!/usr/bin/env node\n", **manifest):
+    """Returns its launcher."""
+    (folder := modules / name).mkdir(parents=True)
+    (folder / "package.json").write_text(json.dumps({"name": name, "bin": "index.js", **manifest}))
+    (launcher := folder / "index.js").write_text(script)
+    launcher.chmod(0o755)
+    return launcher
+
+
 class Operator:
     def __init__(self, rig):
         self.rig, self.data_dir = rig, DataDir(rig.data_dir)
@@ -25,8 +34,8 @@ class Operator:
     def setup(self, agent="kiro", client="zed", **more):
         return apply(self.data_dir, partial(plan_setup, requests=[SetupRequest(BindingId(client, agent), **more)]))[0]
 
-    def adopt(self):
-        return apply(self.data_dir, plan_adopt)
+    def adopt(self, **more):
+        return apply(self.data_dir, partial(plan_adopt, **more))
 
     def refresh(self, **more):
         return apply(self.data_dir, partial(plan_refresh, **more))

@@ -94,13 +94,13 @@ class Catalog(msgspec.Struct):
     def by_registry_id(self, registry_id: str) -> str | None:
         return next((name for name, agent in self.agents.items() if registry_id in (name, agent.registry_id)), None)
 
-    def native(self, agent_id: str) -> Agent:
-        agent = self.agents.get(agent_id)
-        if agent is None:
-            raise DefenseClawError(f"unknown agent '{agent_id}'; choose one of {', '.join(self.native_ids)}")
-        if agent.kind == "bridge":
-            raise DefenseClawError(f"{agent_id} is a third-party bridge; only an agent's own ACP mode can be guarded")
-        return agent
+    def is_bridge(self, agent_id: str | None) -> bool:
+        return agent_id in self.agents and self.agents[agent_id].kind == "bridge"
+
+    def require(self, agent_id: str, otherwise: str = "") -> Agent:
+        if agent_id not in self.agents:
+            raise DefenseClawError(f"unknown agent '{agent_id}'; choose one of {', '.join(self.agents)}{otherwise}")
+        return self.agents[agent_id]
 
 
 class Evidence(msgspec.Struct):

@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from defenseclaw_engine.base.files import text_or_nothing
+from defenseclaw_engine.base.json_values import as_object
 
 _MAX_SCRIPT_BYTES = 1 << 16
 _MAX_WRAPPERS = 4
+_DEPENDENCY_KINDS = ("dependencies", "optionalDependencies", "peerDependencies")
+_PACKAGE_NAME = re.compile(r"(?:@[\w.~-]+/)?[\w~-][\w.~-]*", re.ASCII)
 # pip and uv start a script this way when the interpreter's path is long or has a space.
 _SHELL_TRAMPOLINE = re.compile(r"\A#!/bin/sh\n'''exec' (.+?) \"\$0\"")
 _IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
@@ -46,9 +49,7 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
     target = Path(os.path.realpath(launcher))
     code, text = Code([target]), _script(target)
     if package := _node_package(target):
-        # Packages with a native core keep it in an optional dependency for each platform.
-        platforms = _manifest(package).get("optionalDependencies") or {}
-        code.roots += [package, *filter(None, (_installed_beside(package, name) for name in platforms))]
+        code.roots += map(Path, _with_dependencies(package))
     elif (python := python_of(target)) or "python" in text.partition("\n")[0]:
         _add_python_code(code, target, python or target, set(_IMPORT.findall(text)))
     elif depth < _MAX_WRAPPERS:
@@ -93,9 +94,28 @@ def _node_package(target: Path) -> Path | None:
     return None
 
 
-def _installed_beside(package: Path, name: str) -> Path | None:
-    places = (folder / "node_modules" / name for folder in (package, *package.parents))
-    return next((place.resolve() for place in places if place.is_dir()), None)
+def _with_dependencies(package: Path) -> list[str]:
+    """However deep: a bridge's native core is an optional dependency of one of its dependencies."""
+    packages, seen = [str(package)], {str(package)}
+    for dependent in packages:
+        manifest = _manifest(Path(dependent))
+        for name in (name for kind in _DEPENDENCY_KINDS for name in as_object(manifest.get(kind))):
+            if (found := _installed_beside(dependent, name)) and found not in seen:
+                seen.add(found)
+                packages.append(found)
+    # One that is installed inside another is hashed with it.
+    return [found for found in packages if found.rpartition("/node_modules/")[0] not in seen]
+
+
+def _installed_beside(folder: str, name: str) -> str | None:
+    """Where Node finds the package."""
+    if not _PACKAGE_NAME.fullmatch(name):
+        return None
+    while not os.path.isdir(place := f"{folder}/node_modules/{name}"):
+        if not folder:
+            return None
+        folder = folder.rpartition("/")[0]
+    return os.path.realpath(place)
 
 
 def _add_python_code(code: Code, script: Path, python: Path, modules: set[str]) -> None:

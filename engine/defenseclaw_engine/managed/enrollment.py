@@ -18,7 +18,7 @@ from defenseclaw_engine.base.files import file_lock, write_atomically
 from defenseclaw_engine.base.tokens import new_token
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config
-from defenseclaw_engine.config.resolve import resolve
+from defenseclaw_engine.config.resolve import BindingRefused, Resolved, resolve
 from defenseclaw_engine.editors import CUSTOM, editor_named
 from defenseclaw_engine.events.event import change_event, now_us
 from defenseclaw_engine.events.record import timestamp
@@ -85,7 +85,7 @@ def require_admitted(config: Config, selector: Selector) -> None:
     (client, agent), name = selector.binding, selector.profile
     if client != CUSTOM:
         editor_named(client)
-    load_catalog().native(agent)
+    load_catalog().require(agent, "; a managed machine guards no custom agent")
     resolved = resolve(config.acp, selector.binding)
     if resolved.profile_name != name:
         raise DefenseClawError(
@@ -93,6 +93,15 @@ def require_admitted(config: Config, selector: Selector) -> None:
         )
     if not (resolved.profile.allowed_clients and resolved.profile.allowed_agents):
         raise DefenseClawError(f"profile '{name}' must name {client} in allowed_clients and {agent} in allowed_agents")
+
+
+def require_bridge_listed(resolved: Resolved) -> None:
+    """Emptying a list after enrollment admits every agent but a bridge."""
+    agent = resolved.binding.agent
+    if load_catalog().is_bridge(agent) and agent not in resolved.profile.allowed_agents:
+        raise BindingRefused(
+            f"{agent} is a third-party bridge, and profile '{resolved.profile_name}' does not name it in allowed_agents"
+        )
 
 
 @contextmanager
@@ -150,6 +159,7 @@ def _recorded(data_dir: DataDir, verb: str, selector: Selector) -> Report:
 def next_command(selector: Selector) -> str:
     command = [str(Path(own_guard()).with_name("defenseclaw")), "acp", "setup", "--managed"]
     command += ["--client", selector.client, "--agent", selector.agent, "--profile", selector.profile]
+    command += ["--allow-bridge"] * load_catalog().is_bridge(selector.agent)
     return shlex.join(
         [*command, "--runtime-data-dir", str(selector.user_data_dir.root), "--token-file", str(selector.token_file)]
     )

@@ -11,14 +11,20 @@ from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_engine.operator.apply import SKIPPED, Outcome
+from defenseclaw_engine.operator.consent import care_for, require_consent
 from defenseclaw_engine.operator.discover import FoundAgent, detect
 from defenseclaw_engine.operator.entries import WantedEntry
-from defenseclaw_engine.operator.locks import lock_in
+from defenseclaw_engine.operator.locks import lock_in, locked_bindings
 from defenseclaw_engine.operator.setup import SetupRequest, plan_binding
 
 
 def plan_adopt(
-    draft: Draft, chosen: Callable[[FoundAgent], bool] = bool, profile: str | None = None, mode: Mode | None = None
+    draft: Draft,
+    chosen: Callable[[FoundAgent], bool] = bool,
+    profile: str | None = None,
+    mode: Mode | None = None,
+    *,
+    allow_bridge: bool = False,
 ) -> list[Outcome]:
     """An entry that cannot be adopted is skipped, with the reason."""
     outcomes, pinner = [], Pinner(draft.data_dir)
@@ -27,8 +33,11 @@ def plan_adopt(
             outcomes.append(Outcome(SKIPPED, f"Skipped {whole.client}: {report.error}", whole.binding))
         # Entries that name their own executable go first, since it becomes the binding's.
         for found in sorted(report.found, key=lambda found: not (found.launch and found.launch.program)):
-            if found.can_adopt and chosen(found):
+            if found.is_unguarded and chosen(found):
                 try:
+                    if found.agent:
+                        is_bound = found.binding in locked_bindings(draft)
+                        require_consent(found.agent, allow_bridge=allow_bridge, custom_agent=False, is_bound=is_bound)
                     with draft.attempt():
                         outcomes.append(_adopt(draft, found, profile, mode, pinner))
                 except DefenseClawError as why:
@@ -46,7 +55,7 @@ def _adopt(draft: Draft, found: FoundAgent, profile: str | None, mode: Mode | No
         raise DefenseClawError(f"the editor installed it outside its settings; uninstall it there and run `{setup}`")
     if found.launch and not found.launch.inner.literal:
         raise DefenseClawError("its arguments come from the shell and cannot be pinned; write them out in the entry")
-    agent, old = load_catalog().native(found.agent), lock_in(draft, found.binding)
+    agent, old = load_catalog().agents[found.agent], lock_in(draft, found.binding)
     if old and old.config_path != str(found.path):
         raise DefenseClawError(f"{old.binding} is already bound in {old.config_path}")
 
@@ -62,7 +71,7 @@ def _adopt(draft: Draft, found: FoundAgent, profile: str | None, mode: Mode | No
     lock = plan_binding(draft, request, pinner)
     draft.changes()  # A read-only file should skip this entry, not fail the others.
     summary = f"Adopted '{found.label}' as {lock.binding}, in {lock.mode} mode with profile '{lock.profile}'."
-    return Outcome("adopted", summary, lock.binding, lock)
+    return Outcome("adopted", summary, lock.binding, lock, [] if old else [*filter(None, [care_for(lock.agent)])])
 
 
 def _launcher(found: FoundAgent, agent: Agent, old: ContractLock | None) -> str:

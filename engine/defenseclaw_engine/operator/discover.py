@@ -41,6 +41,10 @@ class FoundAgent:
         return self.kind in ("adoptable", "client_registry")
 
     @property
+    def is_unguarded(self) -> bool:
+        return self.can_adopt or self.kind == "bridge"
+
+    @property
     def label(self) -> str:
         holder = ".".join(self.entry.pointer[:-2]) if self.entry else ""
         return f"{self.key} (in {holder})" if holder else self.key
@@ -52,12 +56,12 @@ class FoundAgent:
             return f"launched from the client's own registry; {remedy}"
         return {
             "adoptable": f"launches {self.agent} directly; adopt it to put the guard in front",
-            "bridge": "a third-party bridge, which the guard does not support",
+            "bridge": "a third-party bridge; adopt it with --allow-bridge",
         }.get(self.kind, "")
 
     def is_exposed(self, acknowledged: tuple[str, ...] = ()) -> bool:
         names = {name for own in (self.key, self.agent) for name in (own, f"{self.client}/{own}")}
-        return (self.can_adopt or self.kind == "bridge") and names.isdisjoint(acknowledged)
+        return self.is_unguarded and names.isdisjoint(acknowledged)
 
 
 @dataclass

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.base import transaction
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -16,6 +17,7 @@ from defenseclaw_engine.launch.lock import ContractLock, read_lock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.operator.consent import care_for
 from defenseclaw_engine.operator.coverage import Coverage, coverage_of
 from defenseclaw_engine.operator.locks import binding_of
 
@@ -41,6 +43,8 @@ class BindingStatus:
     @property
     def notes(self) -> list[str]:
         notes = [f"{drift.problem}; the profile records this and goes on" for drift in self.drifts if drift.tolerated]
+        if care := care_for(self.id.agent):
+            notes.append(care)
         for name, pin in [("guard", self.lock.guard_pin), ("agent", self.lock.agent_pin)] if self.lock else []:
             if pin.editable:
                 notes.append(f"the {name} is an editable install, so its code is pinned by path only")
@@ -50,6 +54,7 @@ class BindingStatus:
         names = "healthy", "problems", "profile", "profile_source", "mode", "notes"
         report = self.id._asdict() | {name: getattr(self, name) for name in names}
         report["drift"] = [asdict(drift) for drift in self.drifts]
+        report["kind"] = agent.kind if (agent := load_catalog().agents.get(self.id.agent)) else "custom"
         if lock := self.lock:
             report["managed"] = lock.managed
             report["coverage"] = asdict(self.coverage)

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from defenseclaw_engine.base.errors import DefenseClawError
+from tests.support.bindings import npm_package
+
+
+def test_a_bridge_needs_the_flag_once(operator):
+    rig = operator.rig
+    launcher = rig.install("claude-agent-acp")
+    assert "--allow-bridge" in rig.run("defenseclaw acp setup --client zed --agent claude", status=1).stderr
+    assert operator.problems() == {}
+    assert "third party" in rig.setup("--allow-bridge", agent="claude").stdout
+    operator.setup("claude", mode="action")
+    launcher.write_text(launcher.read_text() + "# updated")
+    assert operator.modes() == {}
+    operator.refresh()
+    assert operator.modes() == {"zed/claude": "action"}
+    assert rig.launch(rig.entry("DefenseClaw · Claude Agent")).open().agent_args == []
+    operator.remove("zed", "claude")
+    with pytest.raises(DefenseClawError, match="--allow-bridge"):
+        operator.setup("claude")
+
+
+def test_adopting_a_bridge_needs_the_flag(operator):
+    rig = operator.rig
+    rig.install("codex-acp")
+    operator.write_entries(Codex={"command": "npx", "args": ["@zed-industries/codex-acp", "-c", "x=1"]})
+    assert "--allow-bridge" in rig.run("defenseclaw acp adopt --yes", status=1).stderr
+    assert operator.classes() == {"Codex": ("bridge", "codex")}
+    rig.run("defenseclaw acp adopt --yes --allow-bridge")
+    assert operator.classes() == {"Codex": ("guarded", "codex")}
+    assert rig.launch(rig.entry("Codex")).open().agent_args == ["-c", "x=1"]
+
+
+@pytest.mark.parametrize(("changed", "is_drift"), [("sdk", True), ("@v/core", True), ("peer", True), ("other", False)])
+def test_the_pin_covers_what_a_bridge_depends_on_and_no_more(operator, changed, is_drift):
+    modules = operator.rig.home / "node_modules"
+    launcher = npm_package(modules, "bridge", dependencies={"sdk": "1", "../..": "1"})
+    npm_package(modules, "sdk", optionalDependencies={"@v/core": "1", "@v/mac": "1"}, peerDependencies={"peer": "1"})
+    npm_package(modules, "@v/core", dependencies={"bridge": "1"})
+    npm_package(modules, "peer", dependencies=["damaged"])
+    npm_package(modules, "other")
+    operator.setup("claude", allow_bridge=True, agent_binary=str(launcher))
+    (modules / changed / "index.js").write_text("changed")
+    assert (f"{changed}/index.js" in operator.problems()["zed/claude"]) == is_drift
+
+
+def test_the_life_of_a_custom_agent(operator):
+    rig, key = operator.rig, "DefenseClaw · my-agent"
+    launcher = rig.install("homegrown")
+    done = rig.setup("--custom-agent", "--agent-binary", launcher, "--", "serve", "--mode", "a b", agent="my-agent")
+    assert "untested" in done.stdout
+    launcher.write_text(launcher.read_text() + "# updated")
+    assert "the agent changed" in rig.spawn(rig.entry(key)).startup_error()
+    operator.refresh()
+    rig.settings.unlink()
+    rig.setup(agent="my-agent")
+    assert rig.launch(rig.entry(key)).open().agent_args == ["serve", "--mode", "a b"]
+    assert operator.classes() == {key: ("guarded", "my-agent")}
+
+    rig.setup("--activate", "--custom-agent", "--agent-binary", launcher, "--", "acp", agent="my-agent")
+    assert rig.entry(key)["args"][-3:] == ["--", str(launcher), "acp"]
+    status = json.loads(rig.run("defenseclaw acp status").stdout)["bindings"]["zed/my-agent"]
+    assert (status["healthy"], status["kind"], status["mode"]) == (True, "custom", "action")
+    assert "untested" in " ".join(status["notes"])
+
+    launcher.unlink()
+    assert "--agent-binary" in operator.refresh()[0].summary
+    operator.remove("zed", "my-agent")
+    assert operator.problems() == {}
+
+
+@pytest.mark.parametrize(
+    "name", ["", "My Agent", "../x", "a/b", "a.b", "-x", "9", "é", "x\n", "x" * 41, "claude", "kiro"]
+)
+def test_a_bad_name_for_a_custom_agent_changes_nothing(operator, name):
+    before = operator.files()
+    with pytest.raises(DefenseClawError, match=r"cannot name an agent|is in the catalog"):
+        operator.setup(name, custom_agent=True, agent_binary=str(operator.rig.stand_in))
+    assert operator.files() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "says"),
+    [("mine", 1, "--custom-agent"), ("mine --custom-agent", 2, "--agent-binary"), ("kiro -- x", 2, "--custom-agent")],
+)
+def test_a_half_given_custom_agent_names_the_missing_flag(operator, words, status, says):
+    assert says in operator.rig.run(f"defenseclaw acp setup --client zed --agent {words}", status=status).stderr
