@@ -12,12 +12,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from defenseclaw_engine.acp import methods
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
 from defenseclaw_engine.agents.catalog import Agent
 from defenseclaw_engine.agents.known_secrets import USUAL_ENV_FILES, env_files, secrets_among, secrets_in_env_file
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.json_values import Json
 from defenseclaw_engine.base.paths import real_paths
+from defenseclaw_engine.launch.memo import Memo, MemoFile
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
 from defenseclaw_engine.providers.endpoints import Endpoints, configured_endpoints
@@ -44,6 +47,8 @@ class LocalHost:
         # Read once, as each workspace opens, so that a script cannot name a host of its own in one of those files.
         self._configured = functools.cache(self._read_configured)
         self._endpoints = functools.cache(self._read_endpoints)
+        self._update_memo: Callable[[Callable[[Memo], object]], None] = lambda _: None
+        self._agent_sha256 = ""
         self._env_secrets = secrets_among(os.environ)
         self._env_files: dict[str, list[str]] = {}
         self._secrets_in = functools.lru_cache(maxsize=256)(lambda path, _: secrets_in_env_file(self.read_text(path)))
@@ -51,7 +56,7 @@ class LocalHost:
 
     def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        state = self.agent.located(self.agent.state_folders, os.environ) if self.agent else ()
+        state = self.agent.located(self.agent.state_folders + self.agent.state_files, os.environ) if self.agent else ()
         self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
         self._endpoints(workspace.cwd)
         return workspace
@@ -91,6 +96,27 @@ class LocalHost:
     def _read_configured(self, workspace: Workspace) -> tuple[set[Endpoint], set[str]]:
         files = self.agent.located(self.agent.config_files, os.environ) if self.agent else []
         return agent_endpoints(os.environ, files, [workspace.cwd]), project_hosts(os.environ, workspace)
+
+    def keep_memo(self, memo: MemoFile, agent_sha256: str) -> None:
+        self._update_memo, self._agent_sha256 = memo.update, agent_sha256
+
+    def remember_opening(self, method: str, result: Json) -> None:
+        def change(memo: Memo) -> None:
+            if method == methods.INITIALIZE:
+                memo.initialized = result
+            else:
+                memo.opened = {key: result[key] for key in ("modes", "models", "configOptions") if key in result}
+
+        self._update_memo(change)
+
+    def note_unjudged(self, claim: str, *, is_over: bool = False) -> None:
+        def change(memo: Memo) -> None:
+            known = set(memo.unjudged if memo.agent_sha256 == self._agent_sha256 else ())
+            # What went unjudged while the model was out of sight no longer does.
+            memo.unjudged = sorted(set() if is_over and claim in known else known if is_over else known | {claim})
+            memo.agent_sha256 = self._agent_sha256
+
+        self._update_memo(change)
 
     def read_text(self, path: str) -> str:
         with suppress(DefenseClawError, ValueError):

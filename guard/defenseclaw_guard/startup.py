@@ -7,46 +7,62 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from defenseclaw_engine.agents.catalog import load_catalog
+from defenseclaw_engine.agents.catalog import agent_for
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.tokens import read_token
 from defenseclaw_engine.channel.handshake import UnknownCredential
-from defenseclaw_engine.channel.messages import Declaration, Stop
+from defenseclaw_engine.channel.messages import Declaration, GuardSettings, Stop
 from defenseclaw_engine.channel.records import ChannelError
 from defenseclaw_engine.editors import terminal_arguments
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.launch.command_line import Launch, loopback_address
-from defenseclaw_engine.launch.drift import LaunchCheck, check_launch
+from defenseclaw_engine.launch.drift import LaunchCheck, check_launch, under
+from defenseclaw_engine.launch.memo import MemoFile
 from defenseclaw_engine.launch.protected import guard_files
+from defenseclaw_engine.launch.updates import accept
+from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_guard.host import LocalHost
+from defenseclaw_guard.io.editor_side import EditorSide
 from defenseclaw_guard.io.gateway_link import Credentials, GatewayLink
 from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.launcher import start_agent
+from defenseclaw_guard.session import wording
 from defenseclaw_guard.session.conversation import Conversation
 from defenseclaw_guard.session.judging import label
 from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
+from defenseclaw_guard.session.waiting_room import WaitingRoom
 
 
 async def serve(launch: Launch) -> int:
-    checked, known = check_launch(launch), load_catalog().agents.get(launch.agent)
+    checked, memo = check_launch(launch), MemoFile(launch.data_dir, BindingId(launch.client, launch.agent))
+    known = agent_for(launch.agent, launch.agent_argv[0])
     host = LocalHost(
         os.getcwd(),
         known,
         guard_files(launch.data_dir, checked.lock),
         joins_arguments=terminal_arguments(launch.client) == "joined",
     )
-    conversation = Conversation(
-        is_enforcing=launch.mode == "action",
-        host=host,
-        markers=Markers(checked.marker_key),
-        run_id=secrets.token_hex(6),
-    )
+    markers, run_id = Markers(checked.marker_key), secrets.token_hex(6)
+    conversation = Conversation(is_enforcing=launch.mode == "action", host=host, markers=markers, run_id=run_id)
     pump, agent = Pump(Relay(conversation), launch.data_dir.cache), None
     try:
+        if checked.updates:
+            checked = await _under_policy(launch, checked)
+        if checked.updates:
+            title, text = wording.update_question(known.name, checked.updates)
+            room = WaitingRoom(memo.read(), title, text, f"DefenseClaw: {checked.problem}")
+            pump.put_before_editor(EditorSide(memo, room))
+            await _declare(launch, checked)
+            if not await pump.await_acceptance(room):
+                return 0
+            checked = await asyncio.to_thread(_accept, launch, checked)
+        elif memo.read().session_ids:
+            pump.put_before_editor(EditorSide(memo, None))
         if await _reach_gateway(pump, launch, checked):
             assert checked.lock
+            host.keep_memo(memo, checked.lock.agent_pin.sha256)
             agent = await start_agent(pump, conversation, host, launch, checked.lock)
     except DefenseClawError as error:
         pump.stop(checked.problem or str(error))
@@ -55,13 +71,38 @@ async def serve(launch: Launch) -> int:
 
 async def record_sign_in(launch: Launch, checked: LaunchCheck) -> None:
     """The agent then runs on the user's terminal with no walls, since signing in opens a browser."""
-    host = LocalHost("/", None, [], joins_arguments=False)
-    pump = Pump(
-        Relay(Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")), launch.data_dir.cache
-    )
+    checked = await _under_policy(launch, checked) if checked.updates else checked
     notice = "The agent was launched on a terminal for sign-in, where it runs unguarded."
-    if not await _reach_gateway(pump, launch, replace(checked, notice=notice)):
+    if not await _declare(launch, replace(checked, notice=notice), fails=True):
         raise DefenseClawError(checked.problem or "the gateway refuses this binding; run `defenseclaw acp verify`")
+
+
+async def _under_policy(launch: Launch, checked: LaunchCheck) -> LaunchCheck:
+    assert checked.lock
+    settings = await _declare(launch, replace(checked, problem=""))
+    return under((settings or checked.lock).agent_updates, checked)
+
+
+def _accept(launch: Launch, checked: LaunchCheck) -> LaunchCheck:
+    assert checked.lock
+    accept(launch.data_dir, checked.lock, list(checked.updates))
+    changes = " and ".join(f"the {drift.subject} {drift.pinned} → {drift.actual}" for drift in checked.updates)
+    return replace(check_launch(launch), notice=f"The user accepted {changes} in the editor.")
+
+
+async def _declare(launch: Launch, checked: LaunchCheck, *, fails: bool = False) -> GuardSettings | None:
+    """Puts a launch on the record over a connection of its own. None if it is refused, or there is no gateway."""
+    host = LocalHost("/", None, [], joins_arguments=False)
+    conversation = Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")
+    conversation.settings = GuardSettings(agent_updates=checked.lock.agent_updates if checked.lock else "stop")
+    pump = Pump(Relay(conversation), launch.data_dir.cache)
+    try:
+        with suppress(*() if fails else [DefenseClawError]):
+            return conversation.settings if await _reach_gateway(pump, launch, checked) else None
+    finally:
+        if pump.link:
+            pump.link.close()
+    return None
 
 
 async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bool:

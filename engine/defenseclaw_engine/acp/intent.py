@@ -84,6 +84,8 @@ def intent_of_tool_call(call: Json) -> Intent:
         if key in _COMMAND_KEYS and not (works_on_files and as_text(value).isidentifier()):
             for command in value if key == "commands" and type(value) is list else [value]:
                 intent.commands += command_lines(command, siblings.get("args") or siblings.get("arguments"))
+        elif key == "operationname" and (service := as_text(siblings.get("service_name"))):
+            intent.commands.append(_aws_command(service, as_text(value), as_object(siblings.get("parameters"))))
         elif key in _FOLDER_KEYS:
             folders.append(as_text(value))
         elif key in _PATH_KEYS:
@@ -112,6 +114,12 @@ def intent_of_tool_call(call: Json) -> Intent:
         list(dict.fromkeys(filter(None, found))) for found in (intent.commands, intent.reads, intent.writes)
     )
     return intent
+
+
+def _aws_command(service: str, operation: str, parameters: Json) -> str:
+    """What Kiro's AWS tool runs."""
+    options = (word for name, value in parameters.items() for word in (f"--{name.lstrip('-')}", str(value)) if word)
+    return shlex.join(["aws", service, re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", "-", operation).lower(), *options])
 
 
 def other_arguments(call: Json) -> list[tuple[str, Any]]:

@@ -33,6 +33,8 @@ SURFACES: dict[str, Surface] = {
     UPDATE: "output",
 }
 
+# Kiro reports its subagents' calls under a method of its own.
+UPDATES = (UPDATE, "_kiro.dev/session/update")
 TOOL_UPDATES = ("tool_call", "tool_call_update")
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal, Protocol, cast
 
-from defenseclaw_engine.agents.catalog import Asking, HandsOffScope, load_catalog
+from defenseclaw_engine.agents.catalog import Asking, HandsOffScope, agent_for, load_catalog
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.workspace import Workspace
 
@@ -40,7 +40,7 @@ _HANDS_OFF_FLAGS: dict[str, HandsOffScope] = {
 
 def arrange(agent_id: str, argv: Sequence[str], env: Mapping[str, str], cwd: str) -> Arrangement:
     """How to launch the agent in action mode."""
-    agent = load_catalog().agents[agent_id]
+    agent = agent_for(agent_id, argv[0])
     arranged = Arrangement([argv[0]], dict(env), asking=agent.asking)
     flags, rest = _HANDS_OFF_FLAGS | agent.asking.hands_off_flags, list(argv[1:])
     while rest:
@@ -50,6 +50,9 @@ def arrange(agent_id: str, argv: Sequence[str], env: Mapping[str, str], cwd: str
         else:
             arranged.argv.append(rest[0])
         del rest[:taken]
-    if find_spec(name := f"{__package__}.adapters.{agent_id}"):
+    for variable in agent.asking.hands_off_variables:
+        if arranged.env.pop(variable, "").lower() in ("1", "true", "yes", "on", "y"):
+            arranged.hands_off = "all"
+    if agent_id in load_catalog().agents and find_spec(name := f"{__package__}.adapters.{agent_id}"):
         cast(Adapter, import_module(name)).arrange(arranged, cwd)
     return arranged

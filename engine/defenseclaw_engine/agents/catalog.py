@@ -1,6 +1,7 @@
 """The packaged registry of agents, and how well each is known to work. Nothing is downloaded or run to build it."""
 
 import functools
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +23,23 @@ _XDG = {
     "XDG_STATE_HOME": "~/.local/state",
     "XDG_CACHE_HOME": "~/.cache",
 }
+_SHARED_NAMES = (
+    "",
+    "acp",
+    "agent",
+    "main",
+    "index",
+    "cli",
+    "run",
+    "node",
+    "bun",
+    "deno",
+    "java",
+    "python",
+    "python3",
+    "local",
+    "config",
+)
 
 
 class Asking(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,6 +52,7 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     # Besides the usual ones.
     hands_off_modes: dict[str, HandsOffScope] = {}
     hands_off_flags: dict[str, HandsOffScope] = {}
+    hands_off_variables: list[str] = []
     command_in_title: bool = False
     # The kinds of tool that it has the editor carry out.
     editor_does: list[str] = []
@@ -58,6 +77,8 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     pypi: list[str] = []
     # Outside the workspace, and ordinary for this agent to read and write.
     state_folders: list[str] = []
+    # JSON files beside those folders.
+    state_files: list[str] = []
     # Where its custom models and MCP servers are set. One that does not start with `~` lies in a project.
     config_files: list[str] = []
     # Variables that name another place for one of those folders.
@@ -126,6 +147,17 @@ def report() -> dict[str, Any]:
     clients = [{"id": editor.id, "name": editor.name} for editor in EDITORS.values()]
     protocol = {"schema_version": SCHEMA_VERSION, "schema_sha256": SCHEMA_SHA256}
     return {"protocol": protocol, "clients": clients, "agents": agents, "evidence_levels": evidence.levels}
+
+
+def agent_for(agent_id: str, launcher: str) -> Agent:
+    """A custom agent is taken to keep its state where programs of its name usually do."""
+    if known := load_catalog().agents.get(agent_id):
+        return known
+    name = re.sub(r"(?:[-_](?:acp|cli|agent))*(?:\.\w+)?\Z", "", Path(launcher).name)
+    names = dict.fromkeys([agent_id] if name in _SHARED_NAMES else [agent_id, name])
+    folders = [f"~/.{place}{name}" for name in names for place in ("", "config/", "local/share/", "local/state/")]
+    settings = [f"{folder}/{file}" for folder in folders for file in ("*.json*", "*.toml", "*.y*ml", ".env")]
+    return Agent(agent_id, [[launcher]], state_folders=folders, config_files=settings)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import msgspec
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
-from defenseclaw_engine.model.vocabulary import Direction, FailMode, Mode, NetworkMode, Surface
+from defenseclaw_engine.model.vocabulary import AgentUpdates, Direction, FailMode, Mode, NetworkMode, Surface
 
 
 class Origin(msgspec.Struct, array_like=True, gc=False):
@@ -109,7 +109,7 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     denied_paths: tuple[str, ...] = ()
     profile: str = ""
     mode: Mode = "action"
-    agent_updates: Literal["stop", "record"] = "stop"
+    agent_updates: AgentUpdates = "ask"
     metered: bool = False
     allowed_paths: tuple[str, ...] = ()
     network_mode: NetworkMode = "ask"

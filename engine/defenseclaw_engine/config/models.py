@@ -15,7 +15,7 @@ from defenseclaw_engine.base.yaml_file import Section, fault_at
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.hosts import is_loopback, is_metadata, plain_host
 from defenseclaw_engine.model.intent import WRITING_KINDS
-from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, FailMode, Mode, NetworkMode, ToolKind
+from defenseclaw_engine.model.vocabulary import POSTGRES_SCHEMES, AgentUpdates, FailMode, Mode, NetworkMode, ToolKind
 
 CONFIG_VERSION = 8
 DEFAULT_PORT = 18970
@@ -106,7 +106,7 @@ class Profile(Section):
     allowed_clients: tuple[str, ...] = ()
     allowed_agents: tuple[str, ...] = ()
     denied_methods: tuple[Annotated[str, AfterValidator(_not_misspelled)], ...] = ()
-    agent_updates: Literal["stop", "record"] = "stop"
+    agent_updates: AgentUpdates = "ask"
     block_at: Threshold = "critical"
     confirm_at: Threshold = "high"
     auto_approve: tuple[ToolKind, ...] = ()

@@ -4,13 +4,14 @@ import itertools
 import os
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from defenseclaw_engine.base import transaction
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.base.tokens import lasting_token, read_token
 from defenseclaw_engine.editors.settings import Entry, Settings
 from defenseclaw_engine.launch.command_line import Launch, gateway_url
@@ -19,7 +20,7 @@ from defenseclaw_engine.launch.custody import guard_fault
 from defenseclaw_engine.launch.lock import ContractLock, Pin, PinnedEntry, digest_values, read_lock
 from defenseclaw_engine.launch.pins import Pinner, changed_files
 from defenseclaw_engine.model.binding_id import BindingId
-from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
+from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION, AgentUpdates
 
 PinnedPart = Literal["agent", "guard", "entry", "protocol", "token", "policy", "gateway", "lock"]
 
@@ -34,6 +35,8 @@ class Drift:
     actual: str = ""
     # The profile lets this one pass, on the record.
     tolerated: bool = False
+    # For new code in the same place, which the user can accept.
+    new_pin: Pin | None = None
 
     @property
     def comparison(self) -> str:
@@ -82,9 +85,15 @@ def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: P
     more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     # An upgrade of the guard touches every binding, so its fix names none.
     fix = lock.binding.command("refresh") if subject == "agent" else "defenseclaw acp refresh"
-    tolerated = subject == "agent" and lock.mode == "observe" and lock.agent_updates == "record"
+    tolerated = subject == "agent" and lock.agent_updates == "record"
     problem = f"the {subject} changed since it was pinned ({changed[0]}{more})" + (f", and {breach}" if breach else "")
-    return Drift(subject, problem, fix, pinned.sha256[:12], actual.sha256[:12], tolerated)
+    before, after = (_build(pin, shows_digest=pinned.version in ("", actual.version)) for pin in (pinned, actual))
+    return Drift(subject, problem, fix, before, after, tolerated, None if breach else actual)
+
+
+def _build(pin: Pin, *, shows_digest: bool) -> str:
+    digest, version = pin.sha256[:12], inert(pin.version, 40)
+    return digest if not version else f"{version} ({digest})" if shows_digest else version
 
 
 def _entry_drift(lock: ContractLock, pinned: PinnedEntry, actual: Entry | None) -> Drift | None:
@@ -110,6 +119,8 @@ class LaunchCheck:
     marker_key: bytes = b""
     problem: str = ""
     notice: str = ""
+    # The new code, where that is all of the problem.
+    updates: tuple[Drift, ...] = ()
 
 
 def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
@@ -121,11 +132,21 @@ def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
     except (DefenseClawError, OSError) as error:
         return LaunchCheck(problem=f"{error}; {setup}")
     drifts = find_drift(lock, Pinner(launch.data_dir))
-    if stopping := [drift for drift in drifts if not drift.tolerated]:
-        return LaunchCheck(lock, problem=f"{lock.binding} is stopped: {stopping[0]}")
+    updates = tuple(drift for drift in drifts if drift.new_pin)
+    # A new release of the guard may speak a newer protocol.
+    explained = ("protocol",) * any(drift.subject == "guard" for drift in updates)
+    if others := [drift for drift in drifts if not drift.new_pin and drift.subject not in explained]:
+        return LaunchCheck(lock, problem=f"{lock.binding} is stopped: {others[0]}")
     if differs := _difference(launch, lock, extra_args):
         return LaunchCheck(lock, problem=f"the launch's {differs} does not match the contract lock; {setup}")
-    return LaunchCheck(lock, marker_key, notice=drifts[0].problem if drifts else "")
+    return LaunchCheck(lock, marker_key, f"{lock.binding} is stopped: {updates[0]}" if updates else "", updates=updates)
+
+
+def under(agent_updates: AgentUpdates, checked: LaunchCheck) -> LaunchCheck:
+    """`record` lets a changed agent start, but never a changed guard."""
+    if agent_updates == "record" and [drift.subject for drift in checked.updates] == ["agent"]:
+        return replace(checked, problem="", notice=checked.updates[0].comparison, updates=())
+    return replace(checked, updates=()) if agent_updates == "stop" else checked
 
 
 def _difference(launch: Launch, lock: ContractLock, extra_args: bool) -> str:

@@ -32,6 +32,7 @@ class Code:
 
     roots: list[Path] = field(default_factory=list)
     editable: list[str] = field(default_factory=list)
+    version: str = ""
 
 
 def python_of(launcher: Path) -> Path | None:
@@ -50,6 +51,7 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
     code, text = Code([target]), _script(target)
     if package := _node_package(target):
         code.roots += map(Path, _with_dependencies(package))
+        code.version = str(_manifest(package).get("version", ""))
     elif (python := python_of(target)) or "python" in text.partition("\n")[0]:
         _add_python_code(code, target, python or target, set(_IMPORT.findall(text)))
     elif depth < _MAX_WRAPPERS:
@@ -57,6 +59,7 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
             inner = code_behind(wrapped, depth + 1)
             code.roots += inner.roots
             code.editable += inner.editable
+            code.version = code.version or inner.version
     return code
 
 
@@ -128,7 +131,7 @@ def _add_python_code(code: Code, script: Path, python: Path, modules: set[str]) 
     for record in (record for site in sites for record in site.glob("*.dist-info/RECORD")):
         if f"/{script.name} =" not in "/" + text_or_nothing(record.with_name("entry_points.txt")).replace("\n", "\n/"):
             continue
-        site = record.parent.parent
+        site, code.version = record.parent.parent, record.parent.stem.rpartition("-")[2]
         for name in {row[0].partition("/")[0] for row in csv.reader(text_or_nothing(record).splitlines()) if row}:
             if name.endswith(".pth"):
                 code.editable += [line for line in text_or_nothing(site / name).splitlines() if line.startswith("/")]

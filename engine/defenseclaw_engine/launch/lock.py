@@ -2,7 +2,6 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -10,7 +9,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.model.binding_id import BindingId
-from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION, FailMode, Mode
+from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION, AgentUpdates, FailMode, Mode
 
 LOCK_VERSION = 1
 MAX_LOCK_BYTES = 64 << 20
@@ -25,6 +24,8 @@ class Pin(msgspec.Struct):
     files: dict[str, str]
     # The source folders of an editable install, which are pinned by path only.
     editable: list[str] = []
+    # Of its package, where it has one.
+    version: str = ""
 
 
 class PinnedEntry(msgspec.Struct):
@@ -55,7 +56,7 @@ class ContractLock(msgspec.Struct, kw_only=True):
     profile: str
     mode: Mode
     fail_mode: FailMode
-    agent_updates: Literal["stop", "record"] = "stop"
+    agent_updates: AgentUpdates = "stop"
     managed: bool = False
     schema_version: str = SCHEMA_VERSION
     schema_sha256: str = SCHEMA_SHA256

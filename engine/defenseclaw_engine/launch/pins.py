@@ -59,7 +59,13 @@ class Pinner:
             with suppress(OSError):
                 write_atomically(cache, msgspec.json.encode(current))
         files = dict(sorted(files.items()))
-        return Pin(launcher, hashlib.sha256(msgspec.json.encode(files)).hexdigest(), files, sorted(set(code.editable)))
+        return Pin(
+            launcher,
+            hashlib.sha256(msgspec.json.encode(files)).hexdigest(),
+            files,
+            sorted(set(code.editable)),
+            code.version,
+        )
 
 
 def _files_under(path: str) -> Iterator[tuple[str, os.stat_result]]:

@@ -6,6 +6,7 @@ Mode = Literal["observe", "action"]
 FailMode = Literal["open", "closed"]
 Direction = Literal["client_to_agent", "agent_to_client"]
 Surface = Literal["prompt", "output", "permission", "filesystem", "terminal", "tool", "protocol", "network", "model"]
+AgentUpdates = Literal["ask", "stop", "record"]
 NetworkMode = Literal["ask", "strict", "open"]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import PRIVATE, read_bytes
@@ -14,7 +13,7 @@ from defenseclaw_engine.launch.command_line import gateway_url
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.managed.user_copy import GATEWAY_SUFFIX
 from defenseclaw_engine.model.binding_id import BindingId
-from defenseclaw_engine.model.vocabulary import FailMode, Mode
+from defenseclaw_engine.model.vocabulary import AgentUpdates, FailMode, Mode
 from defenseclaw_engine.operator.binding_config import configure_binding
 from defenseclaw_engine.operator.locks import lock_in
 from defenseclaw_engine.operator.port import settle_port
@@ -25,7 +24,7 @@ class Admission:
     profile: str
     mode: Mode
     fail_mode: FailMode
-    agent_updates: Literal["stop", "record"]
+    agent_updates: AgentUpdates
     gateway: str
     token_file: Path
     managed: bool = False

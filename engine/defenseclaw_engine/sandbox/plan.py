@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.files import write_atomically
 from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.launch.lock import ContractLock
@@ -128,7 +129,10 @@ def make_state_folders(agent_state: Iterable[str]) -> None:
     ]
     for path in *caches, *agent_state:
         with suppress(OSError):
-            os.makedirs(os.path.expanduser(path), 0o700, exist_ok=True)
+            if not path.endswith(".json"):
+                os.makedirs(os.path.expanduser(path), 0o700, exist_ok=True)
+            elif not os.path.lexists(path):
+                write_atomically(Path(path), b"{}\n")
 
 
 def plan_sandbox(

@@ -90,6 +90,11 @@ class GatewayLink:
             self._loop.call_soon(self._answer_offline)
         self._watch()
 
+    def close(self) -> None:
+        self._stopped = True
+        if self._channel:
+            self._channel.close()
+
     def hurry(self) -> None:
         self._patience = min(self._patience, _HURRIED_SECONDS)
 

@@ -14,11 +14,13 @@ from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.io.agent_process import AgentProcess, describe_exit
 from defenseclaw_guard.io.clearing import Clearing
+from defenseclaw_guard.io.editor_side import EditorSide
 from defenseclaw_guard.io.gateway_link import GatewayLink
 from defenseclaw_guard.io.pipes import Sink, Source
 from defenseclaw_guard.session.lanes import Job, Result, Task
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 from defenseclaw_guard.session.relay import Relay
+from defenseclaw_guard.session.waiting_room import WaitingRoom
 
 # Past this much waiting for verdicts, the sender is made to wait too.
 _MAX_QUEUED_BYTES = 1 << 16
@@ -45,7 +47,8 @@ class Pump:
         self._tick: asyncio.TimerHandle | None = None
         # Set on any change, once the end is near.
         self._changed = asyncio.Event()
-        self._ending = self._stopped = False
+        self._ending = self._stopped = self._is_watched = False
+        self._side: EditorSide | None = None
         self._unfinished: set[asyncio.Future[Any]] = set()
         self.link: GatewayLink | None = None
         self._clearing = Clearing(rule_cache, self._ask_at_once)
@@ -113,15 +116,33 @@ class Pump:
         self._stopped = self._ending = True
         self._changed.set()
 
+    def put_before_editor(self, side: EditorSide) -> None:
+        self._side, side.on_change = side, self._flush
+
+    async def await_acceptance(self, room: WaitingRoom) -> bool:
+        """False if the editor has gone first."""
+        self._is_watched = True
+        await self._open_editor()
+        await self._until(lambda: room.is_accepted or self._ending)
+        self._is_watched = False
+        return not self._ending
+
+    async def _open_editor(self) -> None:
+        await self._sinks[TO_EDITOR].open(sys.stdout.buffer)
+        await self._sources[TO_AGENT].open(sys.stdin.buffer)
+
     async def run(self, agent: AgentProcess | None) -> int:
         """Relay until either side is gone. Returns the guard's exit status."""
         self._agent = agent
-        await self._sinks[TO_EDITOR].open(sys.stdout.buffer)
         if agent:
             await self._sinks[TO_AGENT].open(agent.stdin)
             await self._sources[TO_EDITOR].open(agent.stdout)
             threading.Thread(target=self._await_exit, args=(agent,), daemon=True).start()
-        await self._sources[TO_AGENT].open(sys.stdin.buffer)
+        if self._side and self._side.room:
+            self._side.hand_over()
+            self._flush()
+        else:
+            await self._open_editor()
         if agent:
             self._loop.call_later(_LOAD_RULES_SECONDS, lambda: self._clearing.follow(self._relay.conversation.settings))
         try:
@@ -189,7 +210,10 @@ class Pump:
         self._flush()
 
     def _receive(self, direction: Direction, data: bytes) -> None:
-        self._relay.receive(direction, data)
+        if self._side and direction == TO_AGENT:
+            self._side.from_editor(data)
+        else:
+            self._relay.receive(direction, data)
         self._flush()
 
     def _end(self, direction: Direction) -> None:
@@ -202,8 +226,20 @@ class Pump:
         self._relay.tick()
         self._flush()
 
+    def _pass_by(self, side: EditorSide) -> None:
+        from_relay = self._relay.out.frames[TO_EDITOR]
+        while True:
+            lines, from_relay[:] = side.for_editor(from_relay), []
+            if lines:
+                self._sinks[TO_EDITOR].write(lines)
+            if not (data := side.for_relay()):
+                return
+            self._relay.receive(TO_AGENT, data)
+
     def _flush(self) -> None:
         out = self._relay.out
+        if self._side:
+            self._pass_by(self._side)
         for frames, sink, source, lane in self._ways:
             if frames:
                 sink.write(frames)
@@ -223,5 +259,5 @@ class Pump:
         if out.wants_tick:
             out.wants_tick = False
             self._tick = self._tick or self._loop.call_later(_TICK_SECONDS, self._on_tick)
-        if self._ending:
+        if self._ending or self._is_watched:
             self._changed.set()

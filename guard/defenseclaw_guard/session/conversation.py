@@ -60,6 +60,10 @@ class Host(Protocol):
 
     def real_paths(self, spelling: str) -> list[str]: ...
 
+    def remember_opening(self, method: str, result: Json) -> None: ...
+
+    def note_unjudged(self, claim: str, *, is_over: bool = False) -> None: ...
+
     def read_text(self, path: str) -> str: ...
 
     def write_text(self, path: str, text: str) -> bool: ...
@@ -156,6 +160,8 @@ class Conversation:
         self.clear: Callable[[Evaluate], Verdict | None] = lambda _: None
         self.agent_version = ""
         self.inspects_model = False
+        # What `acp status` says is checked first.
+        self.claims: Collection[str] = ()
         self.sandbox: Sandbox | None = None
         # Connects the local ports that have opened since it last looked.
         self.refresh_ports: Callable[[], None] = lambda: None

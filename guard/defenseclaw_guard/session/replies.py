@@ -42,6 +42,16 @@ def text_content(text: str) -> Json:
     return {"type": "content", "content": {"type": "text", "text": text}}
 
 
+def question(request_id: str, session_id: str, title: str, content: list[Json], options: list[Json]) -> Frame:
+    call = {"toolCallId": request_id, "title": title, "kind": "other", "status": "pending", "content": content}
+    return request(request_id, methods.PERMISSION, {"sessionId": session_id, "toolCall": call, "options": options})
+
+
+def question_ended(request_id: str, session_id: str, *, is_allowed: bool) -> Frame:
+    status = "completed" if is_allowed else "failed"
+    return update(session_id, {"sessionUpdate": "tool_call_update", "toolCallId": request_id, "status": status})
+
+
 def choice(request_id: RequestId, options: object, kind: str) -> Frame:
     """The answer that picks an option by kind, since ids differ between agents. Without one, `cancelled`."""
     for option in objects_in(options):

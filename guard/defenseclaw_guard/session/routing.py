@@ -62,7 +62,7 @@ def route(context: FrameContext) -> Handler:
         return found.handler
     if direction == TO_EDITOR:
         context.layout = texts.OUTPUT
-        if context.frame.method == methods.UPDATE:
+        if context.frame.method in methods.UPDATES:
             return _route_update(context)
     else:
         # Sign-in and settings carry credentials that the agent is meant to have.

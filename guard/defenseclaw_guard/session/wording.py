@@ -1,9 +1,11 @@
 """What the user reads in the editor, which renders Markdown."""
 
 import re
+from collections.abc import Iterable
 
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.launch.drift import Drift
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.secrets import SecretNote
 from defenseclaw_engine.model.verdict import Verdict
@@ -104,3 +106,11 @@ def bypass(reached: list[str]) -> tuple[str, str]:
         f"A secret in what the agent reads itself reaches the model, and budgets are estimates.{seen} "
         "Add the model's URL to `model_endpoints` in the profile."
     )
+
+
+def update_question(agent_name: str, updates: Iterable[Drift]) -> tuple[str, str]:
+    names = {"agent": agent_name, "guard": "DefenseClaw"}
+    changes = " and ".join(f"{names[drift.subject]} {drift.pinned} → {drift.actual}" for drift in updates)
+    details = code("\n".join(drift.problem for drift in updates))
+    text = f"**DefenseClaw asks first.** The agent has not started. Accept if you expect this update.\n\n{details}"
+    return f"DefenseClaw: accept {changes}?", text

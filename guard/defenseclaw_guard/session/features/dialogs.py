@@ -42,26 +42,21 @@ def ask(
         return ""
     conversation, wait = session.conversation, Wait()
     request_id = conversation.new_request_id(TO_EDITOR)
-    call = {"toolCallId": request_id, "title": title, "kind": "other", "status": "pending"}
     diffs = [
         {"type": "diff", "path": session.real_path(path), "oldText": old or None, "newText": new}
         for path, old, new in edits
     ]
-    params = {
-        "sessionId": session.id,
-        "toolCall": call | {"content": [replies.text_content(text), *diffs]},
-        "options": options,
-    }
-    conversation.send_own_request(TO_EDITOR, replies.request(request_id, methods.PERMISSION, params), wait.finish)
+    question = replies.question(request_id, session.id, title, [replies.text_content(text), *diffs], options)
+    conversation.send_own_request(TO_EDITOR, question, wait.finish)
     session.states.of(_OpenDialogs)[wait] = about
     response = yield wait
     del session.states.of(_OpenDialogs)[wait]
     if response is None:
         conversation.out.send(TO_EDITOR, replies.notification(methods.CANCEL_REQUEST, {"requestId": request_id}))
     chosen = "" if response is None or is_moot() else replies.chosen_kind(response, options)
-    status = "completed" if chosen.startswith("allow") else "failed"
-    done = {"sessionUpdate": "tool_call_update", "toolCallId": request_id, "status": status}
-    conversation.out.send(TO_EDITOR, replies.update(session.id, done))
+    conversation.out.send(
+        TO_EDITOR, replies.question_ended(request_id, session.id, is_allowed=chosen.startswith("allow"))
+    )
     return chosen
 
 

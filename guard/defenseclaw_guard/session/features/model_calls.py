@@ -1,6 +1,5 @@
 """The tool calls in a model's answer, judged before the agent sees them, with their markers made values again."""
 
-import re
 from typing import Any
 
 from defenseclaw_engine.acp import texts
@@ -29,13 +28,12 @@ from defenseclaw_guard.session.lanes import Task
 
 # A refused call keeps its name and gets this as its only input. The agent then finds it invalid, and its turn goes on.
 _REFUSED = "blocked_by_defenseclaw"
-_PATCH_SECTION = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: )", re.MULTILINE)
 _MOVES_SECRET = "This puts a secret somewhere other than the file that it came from."
 
 
 def decide(session: Session, call: Call) -> Task[Any]:
     """The input that the agent is to get, or None for the model's own."""
-    if type(call.input) is str and call.input.lstrip()[:1] == "{" and tools.takes_json(call):
+    if tools.is_broken_json(call):
         # Some agents would repair it, and run what we have not read.
         return {_REFUSED: "This input is not valid JSON. It may have been cut short."}
     if tools.only_talks(call):
@@ -98,7 +96,7 @@ def _ask(session: Session, origin: Origin, call: Call, shown: Intent, verdict: V
     shown = shown if shown.subjects else Intent(commands=[f"{call.name} {dumps(call.input)}"])
     title, text = wording.question("this action", verdict, shown)
     options = dialogs.YES_OR_NO if "GUARD-SECRET-MOVED" in verdict.rule_ids else dialogs.ONCE_OR_SESSION
-    edits = tools.edits_of(call, shown)
+    edits = tools.edits_of(call)
     chosen = (yield from dialogs.ask(session, title, text, options=options, edits=edits)) if session.turn_id else ""
     if is_approved := (yield from gate.record_choice(session, origin, verdict, chosen)):
         taint_and_approvals.approve_for_call(session, verdict, call.id)
@@ -113,8 +111,7 @@ def _restore(session: Session, call: Call, intent: Intent) -> Task[tuple[Call, b
         return call, False, ""
     files = yield from secret_files.load(session, intent)
 
-    def in_section(text: str) -> str:
-        paths = tools.intent_of(call._replace(input=text)).writes or intent.writes if is_write else []
+    def with_values(text: str, paths: list[str]) -> str:
         targets, values = [files.get(session.real_path(path)) for path in paths], {}
         for marker in markers.ours_in(text) & markers.values.keys():
             spellings = {file.spelling_of(marker, markers.values[marker]) if file else "" for file in targets}
@@ -126,9 +123,7 @@ def _restore(session: Session, call: Call, intent: Intent) -> Task[tuple[Call, b
         markers.keep_hidden(values.values())
         return redaction.restore(text, values)
 
-    restored = call._replace(
-        input=texts.mapped(call.input, lambda text: "".join(map(in_section, _PATCH_SECTION.split(text))))
-    )
-    edits = tools.edits_of(restored, intent)
+    restored = tools.with_texts(call, with_values)
+    edits = tools.edits_of(restored)
     objection = secret_files.objection(session, texts.strings_in(restored.input), files, edits, is_write=is_write)
     return restored, bool(moved), objection

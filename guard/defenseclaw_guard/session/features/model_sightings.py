@@ -27,6 +27,10 @@ class _Passed(list[PassedCall]):
     """Those whose results have not gone back to the model."""
 
 
+class _JudgedVerbs(set[str]):
+    pass
+
+
 def note_request(session: Session, *, is_read: bool) -> None:
     requests = session.conversation.states.of(_Requests)
     requests.seen, requests.read = requests.seen + 1, requests.read + is_read
@@ -46,7 +50,14 @@ def _real_subjects(session: Session, intent: Intent) -> set[tuple[str, str]]:
 
 def note_passed(session: Session, id: str, intent: Intent, *, is_approved: bool) -> None:
     if session.turn_id:
+        # Agents report a command that edits as an edit.
+        judged_verbs(session).update({verb for verb, _ in intent.subjects}, ["write"] * bool(intent.commands))
         session.turn_states.of(_Passed).append(PassedCall(id, intent, _real_subjects(session, intent), is_approved))
+
+
+def judged_verbs(session: Session) -> set[str]:
+    """The kinds of action that have passed from the model in this turn. An agent's reports spell them its own way."""
+    return session.turn_states.of(_JudgedVerbs)
 
 
 def note_result(session: Session, id: str) -> None:

@@ -35,6 +35,8 @@ def _initialized(context: FrameContext) -> Task[None]:
     result = as_object(context.frame.message.get("result"))
     context.conversation.agent_version = as_text(as_object(result.get("agentInfo")).get("version"))
     if not _is_newer(result.get("protocolVersion")):
+        if result:
+            context.conversation.host.remember_opening(context.method, result)
         return gate.relay(context)
     context.conversation.states.of(_Unreadable)
     return gate.apply_ruling(context, Ruling("block", f"{_REASON.capitalize()}.", kind="refusal"))

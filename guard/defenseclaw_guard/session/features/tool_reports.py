@@ -11,6 +11,7 @@ from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import (
+    claims,
     metering,
     model_sightings,
     secret_files,
@@ -49,6 +50,8 @@ def relay_update(context: FrameContext) -> Task[None]:
     if (yield from gate.may_pass(context, verdict)):
         context.forward()
         _report(session, verdict)
+    if done_unasked and change.get("status") == "completed":
+        yield from claims.note_unasked(context, done_unasked)
     metering.note_output(session, change.get("rawInput", ""))
     yield from metering.count_call(session, call_id)
     # What a file or a page says is no sign of a wall.

@@ -6,28 +6,22 @@ from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import files_in_prompt, intent_of_launch
 from defenseclaw_engine.base.json_values import as_object, as_text, objects_in
 from defenseclaw_engine.model.intent import Intent
-from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_engine.model.workspace import Workspace
-from defenseclaw_guard.session import gate, judging, replies, wording
+from defenseclaw_guard.session import gate, judging, replies
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import (
+    claims,
     dialogs,
     hosts,
     metering,
-    model_sightings,
     modes,
     secret_files,
-    streams,
     taint_and_approvals,
     tool_reports,
     walls,
 )
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
-
-
-class _Bypass:
-    """Present once the user has been told."""
 
 
 def open_session(context: FrameContext) -> Task[None]:
@@ -48,6 +42,7 @@ def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
     origin.is_replaying = False
     if opened := as_text(as_object(result).get("sessionId")):
         context.session = context.conversation.session(opened)
+        context.conversation.host.remember_opening(context.method, as_object(result))
         # A fork holds all that its origin has seen.
         if origin.id:
             taint_and_approvals.inherit_taint(context.session, origin)
@@ -115,7 +110,7 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
         if usage.stopped_by and context.conversation.is_enforcing and "error" in context.frame.message:
             # It is the agent's report of our own refusal, which the thread has shown.
             context.frame = replies.result(context.frame.id, {"stopReason": "cancelled"})
-    yield from _report_bypass(context)
+    yield from claims.check_model_is_seen(context)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
         dialogs.withdraw(session, but_prompts=True)
@@ -123,19 +118,6 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
         walls.end_calls(session, is_turn_over=True)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
-
-
-def _report_bypass(context: FrameContext) -> Task[None]:
-    """A model was called, as the agent's usage or its connections show, and not through us."""
-    conversation = context.conversation
-    if not conversation.inspects_model or model_sightings.requests_seen(conversation) or _Bypass in conversation.states:
-        return
-    reached, result = hosts.reached(conversation), as_object(context.frame.message.get("result"))
-    if result.get("usage") or (reached and streams.streamed_bytes(context.session)):
-        conversation.states.of(_Bypass)
-        context.session.tell(*wording.bypass(reached))
-        reason = "The agent's calls to its model bypass the guard."
-        yield from judging.record(context, Ruling("alert", reason, "MODEL-BYPASS", "MEDIUM"))
 
 
 def usage_update(context: FrameContext) -> Task[None]:
