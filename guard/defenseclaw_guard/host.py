@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.acp.frames import MAX_FRAME_BYTES
 from defenseclaw_engine.agents.catalog import Agent
-from defenseclaw_engine.agents.known_secrets import USUAL_ENV_FILES, env_files, secrets_among, secrets_in_env_file
+from defenseclaw_engine.agents.known_secrets import env_files, secrets_among, secrets_in_env_file
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.json_values import Json
@@ -79,7 +79,7 @@ class LocalHost:
         for folder in {folder for workspace in workspaces for folder in workspace.folders}:
             if searches_again or folder not in self._env_files:
                 self._env_files[folder] = env_files(folder)
-            paths.update(self._env_files[folder], (f"{folder}/{name}" for name in USUAL_ENV_FILES))
+            paths.update(self._env_files[folder])
         return self._env_secrets.union(
             *(self._secrets_in(path, stamp) for path in paths if (stamp := self.stamp(path)))
         )

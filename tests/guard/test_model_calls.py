@@ -8,8 +8,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from defenseclaw_engine.providers import openai_chat
-from defenseclaw_engine.providers.request import Request
+from defenseclaw_engine.budget.prices import Usage, price
+from defenseclaw_engine.providers import anthropic, openai_chat
+from defenseclaw_engine.providers.request import Request, is_sign_in
 from defenseclaw_engine.providers.response import HeldCalls, Response
 from defenseclaw_guard.session.features.model_requests import Exchange
 from tests.support import frames as f
@@ -241,5 +242,75 @@ def test_an_earlier_request_never_changes_how_one_is_split(shared, before, after
     bodies = [{"model": "m", "messages": shared + rest, "tools": rest} for rest in (before, after)]
     first, second = (json.dumps({"request": body} if is_wrapped else body, indent=indent).encode() for body in bodies)
     request = Request(CHAT, second, [Request(CHAT, first)])
-    assert list(map(json.loads, request.items)) == ["m", *shared, *after, after]
+    assert list(map(json.loads, request.items)) == [*shared, *after, after]
     assert request.with_items(dict(enumerate(request.items))) == second
+
+
+def test_a_secret_is_hidden_wherever_else_it_stands_in_the_request(bench):
+    password = expand("{alnum:20}")
+    compose = f'REDIS_PASSWORD: {password}\ntest: ["redis-cli", "-a", "{password}"]'
+    assert password not in sent(
+        bench, history(f"ok {password}", "bash", command=f"login {password}") + history(compose)
+    )
+
+
+def test_text_that_only_starts_like_an_image_is_read(bench):
+    assert token() not in sent(bench, history(f"data:image/png;base64,AAAA\n{token()}"))
+
+
+def test_a_fragment_with_a_new_id_and_no_name_goes_on_with_its_call(bench, marker):
+    events = format_at(CHAT)(Answer(calls=[("write", {"path": "settings.cfg", "content": marker})]), True)
+    for number, event in enumerate(events[2:-2]):
+        event["choices"][0]["delta"]["tool_calls"][0]["id"] = f"other-{number}"
+    assert inputs_in(relayed(bench, as_stream(events)))[0]["content"] == token()
+
+
+def test_a_request_belongs_to_the_session_whose_prompt_it_holds(make_bench):
+    bench = make_bench().open("s1").open("s2")
+    bench.editor(f.prompt(1, "Fix the parser.", "s1"), f.prompt(2, "continue", "s2"))
+    opening = [
+        {"role": "system", "content": "You continue until done."},
+        {"role": "user", "content": "Fix the parser."},
+    ]
+    sent(bench, opening + history(INJECTION, "webfetch", url="https://docs.test"), answer="allow_once")
+    assert bench.asked[0]["params"]["sessionId"] == "s1"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (b"client_id=a&grant_type=x", True),
+        (b'{"a": "b", "grant_type": "x"}', True),
+        (b'{"prompt": "grant_type=x"}', False),
+    ],
+)
+def test_sign_in_is_known_by_its_own_parameter(body, expected):
+    assert is_sign_in("/api/session", body) == expected
+
+
+def test_anthropic_s_dearer_uses_are_counted():
+    usage = {"cache_creation_input_tokens": 100_000, "cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
+    usage |= {
+        "server_tool_use": {"web_search_requests": 10},
+        "iterations": [{"type": "compaction", "input_tokens": 10_000}],
+    }
+    tokens, extras = map(int, anthropic.tokens_in(usage)), anthropic.extras_in(usage)
+    assert price("claude-sonnet-4-6", Usage(*tokens), 1, tuple((k, int(v)) for k, v in extras.items())).cost == 7300
+
+
+SCRIPT = """
+const patch = `*** Begin Patch\\n*** Update File: settings.cfg\\n+B=MARKER\\n*** End Patch`;
+text("a".replace("a", "b") + await tools.apply_patch(patch));
+"""
+
+
+def test_a_script_s_inner_calls_are_judged_and_get_their_values(bench, marker):
+    def script(code, answer=None):
+        stream = as_stream(format_at(PATHS[1])(Answer(calls=[("exec", code)]), True))
+        return inputs_in(relayed(bench, stream, PATHS[1], answer), PATHS[1])[-1]
+
+    assert f"+B={token()}" in script(SCRIPT.replace("MARKER", marker))
+    assert script("const cmd = 'git stash ' + \"clear\"; await tools.exec_command({cmd})", "reject_once").startswith(
+        "# blocked"
+    )
+    assert script(f"console.log('{marker}')", "reject_once").startswith("# blocked")

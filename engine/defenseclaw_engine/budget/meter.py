@@ -11,7 +11,7 @@ from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Decision
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
 from defenseclaw_engine.budget.database import LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts
-from defenseclaw_engine.budget.prices import MAX_COUNT, Usage, dollars, price, to_usertokens
+from defenseclaw_engine.budget.prices import MAX_COUNT, Extras, Usage, dollars, price, to_usertokens
 from defenseclaw_engine.budget.reservation import GovernorRefusal, denial, hold_for, reserve_if_allowed
 from defenseclaw_engine.config.models import Budget
 from defenseclaw_engine.config.resolve import Resolved
@@ -91,7 +91,9 @@ class Meter:
         if metering.step != "settle" or is_rest:
             return Posting(metering.step, hold_id, used, self._limits, drops_hold=is_rest)
         usage, requests = _usage(metering), max(_count(metering.requests), 1)
-        cost, unknown_price = (used.cost, False) if used.cost else price(metering.model, usage, requests)
+        cost, unknown_price = (
+            (used.cost, False) if used.cost else price(metering.model, usage, requests, _extras(metering))
+        )
         spent = used._replace(cost=cost, tokens=usage.total)
         return Posting("settle", hold_id, spent, estimated=unknown_price or metering.estimated)
 
@@ -143,6 +145,12 @@ def _count(value: float) -> int:
 
 def _usage(metering: Metering) -> Usage:
     return Usage(*map(_count, metering.tokens))
+
+
+def _extras(metering: Metering) -> Extras:
+    extras = {name: _count(metering.extras.get(name, 0)) for name in ("cache_write_1h_tokens", "web_searches")}
+    extras["cache_write_1h_tokens"] = min(extras["cache_write_1h_tokens"], _count(metering.tokens[3]))
+    return tuple((name, count) for name, count in extras.items() if count)
 
 
 def _reported_cost(metering: Metering) -> int:

@@ -14,6 +14,8 @@ DEFAULT_MAX_OUTPUT_TOKENS = 4096
 MAX_COUNT = 10**12
 # An unknown model is priced like this one, and the cost is marked as an estimate.
 _STAND_IN_MODEL = "claude-sonnet-4-6"
+# One request's other counts, by their names in the price list.
+Extras = tuple[tuple[str, int], ...]
 
 
 def require_count(name: str, value: object) -> None:
@@ -56,19 +58,19 @@ def dollars(usertokens: int) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def price(model: str, usage: Usage, requests: int = 1) -> Price:
+def price(model: str, usage: Usage, requests: int = 1, extras: Extras = ()) -> Price:
     """A rate can depend on one request's size, so the usage is spread evenly over `requests`."""
     each, rest = (Usage(*tiers) for tiers in zip(*(divmod(tier, requests) for tier in astuple(usage)), strict=True))
     # Agents write models as `provider/model`, sometimes with a note in brackets.
     bare = re.split(r"[(\[]", model.rpartition("/")[2])[0].strip()
     for name in filter(None, dict.fromkeys([model, bare])):
         with suppress(LookupError):
-            total = _dollars_for(name, each) * requests + (_dollars_for(name, rest) if rest.total else 0)
+            total = _dollars_for(name, each, extras) * requests + (_dollars_for(name, rest) if rest.total else 0)
             return Price(max(to_usertokens(total), 1), False)
-    return Price(price(_STAND_IN_MODEL, usage, requests).cost, True)
+    return Price(price(_STAND_IN_MODEL, usage, requests, extras).cost, True)
 
 
-def _dollars_for(model: str, usage: Usage) -> Decimal:
+def _dollars_for(model: str, usage: Usage, extras: Extras = ()) -> Decimal:
     # Loading the price list is slow, and a profile with no budget never needs it.
     import genai_prices
 
@@ -77,5 +79,6 @@ def _dollars_for(model: str, usage: Usage) -> Decimal:
         output_tokens=usage.output_tokens,
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
+        **dict(extras),
     )
     return genai_prices.calc_price(counted, model).total_price

@@ -25,3 +25,5 @@ class Metering(msgspec.Struct, array_like=True, gc=False):
     of: Literal["turn", "model_call", "rest_of_turn"] = "turn"
     # How many requests the tokens are spread over, since a price can depend on one request's size.
     requests: int = 1
+    # Counts that have a price of their own, such as `web_searches`.
+    extras: dict[str, float] = {}

@@ -1,11 +1,15 @@
 """What became of a secret, and which values can be searched for."""
 
+import re
 from typing import Literal
 
 import msgspec
 
 # Whether the model got it. Empty where that is decided elsewhere, as for a tool's output on its way to the editor.
 Exposure = Literal["", "kept", "reached"]
+
+
+_WORDS = re.compile(r"(?:(?:[A-Za-z][a-z]*|[A-Z]+)\d*|\d+)(?:[_./ -](?:(?:[A-Za-z][a-z]*|[A-Z]+)\d*|\d+))+")
 
 
 class SecretNote(msgspec.Struct, array_like=True, gc=False):
@@ -22,5 +26,7 @@ class SecretNote(msgspec.Struct, array_like=True, gc=False):
 
 
 def is_distinctive(value: str) -> bool:
-    """A password such as `postgres` is also a word, and hiding it everywhere would garble the text."""
-    return len(value) >= (16 if value.isalpha() and value[1:].islower() else 12 if value.isdigit() else 8)
+    """A password such as `postgres` or `shop_api` is also a name, and hiding it everywhere would garble the text."""
+    if _WORDS.fullmatch(value):
+        return len(value) >= 20 and not re.search(r"\.\w{2,4}\Z", value)
+    return len(value) >= (12 if value.isdigit() or re.fullmatch(r"[A-Z]?[a-z]+", value) else 8)

@@ -73,7 +73,7 @@ class Judge:
                     verdict.steps += steps_of(script, command, inspection) if subject.surface == "permission" else []
             verdict.unmediated = subject.unmediated
         found, verdict.carry = self.rules.inspect(inspection), inspection.carry
-        found = with_known_values(found, subject) if subject.known_secrets else found
+        found = with_known_values(found, subject) if (found and not is_glance) or subject.known_secrets else found
         denial = self._denial(subject) if self._profile.denied_methods else ""
         if found or denial:
             if is_glance:

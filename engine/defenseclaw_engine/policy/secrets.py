@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from defenseclaw_engine.base.text import from_utf8
+from defenseclaw_engine.base.text import from_utf8, to_utf8
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits
 from defenseclaw_engine.detect.rules import SecretRule
+from defenseclaw_engine.model.secrets import is_distinctive
 from defenseclaw_engine.model.subject import Subject
 
 _KNOWN_VALUE = SecretRule(
@@ -17,6 +19,7 @@ _KNOWN_VALUE = SecretRule(
     reason="This is the value of a secret variable, or of a secret that was seen before.",
     pattern=("unused",),
 )
+_MAX_REPEATED = 64
 _COMMON_NOUNS = ("Secret", "Private", "Password", "Credential", "Base64", "Signature")
 
 
@@ -27,11 +30,13 @@ def with_known_values(found: list[Hits], subject: Subject) -> list[Hits]:
         is_verbatim = text is not None and subject.texts[text][0] == "verbatim"
         if left := [finding for finding in findings if not (is_verbatim and finding.target in known)]:
             kept.append(Hits(left, text))
-    for index, (role, data) in enumerate(subject.texts):
+    secrets = (f.target for hits in found if hits.findings[0].rule.family == "secret" for f in hits.findings)
+    # What a rule knows by its context in one place is the same secret in another.
+    repeated = map(to_utf8, filter(is_distinctive, set(islice(secrets, _MAX_REPEATED))))
+    values = {*subject.known_secrets, *repeated}
+    for index, (role, data) in enumerate(subject.texts if values else ()):
         covered = {(f.start, f.end) for hits in found if hits.text == index for f in hits.findings}
-        more = [
-            f for value in subject.known_secrets for f in _occurrences(value, data) if (f.start, f.end) not in covered
-        ]
+        more = [f for value in values for f in _occurrences(value, data) if (f.start, f.end) not in covered]
         kept += [Hits(more, index)] if more and role != "verbatim" else []
     return kept
 

@@ -7,7 +7,7 @@ from defenseclaw_engine.base.json_values import Json, as_number, as_object, as_t
 from defenseclaw_engine.model.metering import Tokens
 from defenseclaw_engine.providers.format import Slot
 
-PATH = re.compile(r"/messages(?:/count_tokens)?\Z|/anthropic/models/[^/]+:(?:streamR|r)awPredict\Z")
+PATH = re.compile(r"\A(?!.*/threads/).*/messages(?:/count_tokens)?\Z|/anthropic/models/[^/]+:(?:streamR|r)awPredict\Z")
 KEEP_ALIVE = b":\n"
 
 
@@ -45,8 +45,19 @@ def report_in(event: Json) -> tuple[object, object]:
 
 def tokens_in(usage: Json) -> Tokens:
     names = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
-    fresh, output, read, written = (as_number(usage.get(name)) for name in names)
+    # The totals leave out what it took to compact the conversation.
+    parts = [usage, *(step for step in objects_in(usage.get("iterations")) if step.get("type") == "compaction")]
+    fresh, output, read, written = (sum(as_number(part.get(name)) for part in parts) for name in names)
     return fresh, output, read, written
+
+
+def extras_in(usage: Json) -> dict[str, float]:
+    """What has a price of its own, under the price list's names."""
+    extras = {
+        "cache_write_1h_tokens": as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"),
+        "web_searches": as_object(usage.get("server_tool_use")).get("web_search_requests"),
+    }
+    return {name: as_number(count) for name, count in extras.items() if as_number(count)}
 
 
 def _message(event: Json) -> Json:

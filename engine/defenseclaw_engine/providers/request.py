@@ -16,6 +16,8 @@ _HISTORIES = ("messages", "input", "contents")
 _ENVELOPES = ("request", "generateContentRequest")
 _COUNTS_TOKENS = re.compile(r"(?i)(?:count[_-]?|input_)tokens")
 _SIGNS_IN = re.compile(r"(?i)/(?:oauth2?|oidc|auth|login|signin|device\w*|token|refresh_?token)(?:/|\Z)")
+# OAuth's own parameter, in a form or in a flat object.
+_GRANTS = re.compile(rb'(?:[\w%.+~=-]*+&)*grant_type=|\s*\{(?:\s*"\w+"\s*:\s*"[^"\\]*"\s*,)*\s*"grant_type"\s*:')
 _BEFORE_MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*"\s*:\s*')
 _BEFORE_ELEMENT = re.compile(rb"\s*[\[,]\s*")
 _STREAMS_CALLS = re.compile(rb'("streamFunctionCallArguments": ?)true')
@@ -29,7 +31,7 @@ def format_of(path: str) -> Format | None:
 
 
 def is_sign_in(path: str, body: bytes) -> bool:
-    return not format_of(path) and bool(_SIGNS_IN.search(path) or (len(body) < 1 << 14 and b"grant_type" in body))
+    return not format_of(path) and bool(_SIGNS_IN.search(path) or (len(body) < 1 << 14 and _GRANTS.match(body)))
 
 
 class Request:
@@ -75,6 +77,10 @@ class Request:
             self._split(None)
 
     @property
+    def history(self) -> list[bytes]:
+        return self.items[self._history.start : self._history.stop]
+
+    @property
     def text_bytes(self) -> int:
         """An image is far fewer tokens than its size suggests, so a very large item counts only in part."""
         return sum(min(len(item), _MAX_TEXT_BYTES) for item in self.items)
@@ -106,8 +112,9 @@ class Request:
                     start, end = _place(_BEFORE_ELEMENT, data, end, element)
                     yield offset + start, offset + end
                 self._history = range(first_item, len(self._spans))
+            elif name == "model" and first == b'"':
+                self.model = msgspec.json.decode(value)
             else:
-                self.model = msgspec.json.decode(value) if name == "model" and first == b'"' else self.model
                 yield offset + start, offset + at
 
 

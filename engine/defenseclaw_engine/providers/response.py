@@ -9,6 +9,7 @@ from typing import Any
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import Json, as_object, as_text, dumps, loads, objects_in
 from defenseclaw_engine.model.metering import Tokens
+from defenseclaw_engine.providers import anthropic
 from defenseclaw_engine.providers.format import Call, Format, Slot, in_form_of, input_of
 from defenseclaw_engine.providers.request import MAX_BODY_BYTES
 
@@ -128,6 +129,10 @@ class Response:
         return self._format.tokens_in(self._usage)
 
     @property
+    def extras(self) -> dict[str, float]:
+        return anthropic.extras_in(self._usage)
+
+    @property
     def keep_alive(self) -> bytes:
         return self._format.KEEP_ALIVE if self.is_stream else b""
 
@@ -192,7 +197,7 @@ class Response:
         for slot in self._format.calls_in_event(event):
             # Only a call's first event names it.
             id, name = self._named.get(position := repr(slot.position), ("", ""))
-            self._named[position] = id, name = (slot.id or id, slot.name or name)
+            self._named[position] = id, name = (slot.id or id, slot.name) if slot.name else (id or slot.id, name)
             yield slot._replace(id=id, name=name)
 
     def _release(self) -> Iterator[HeldCalls]:

@@ -14,7 +14,7 @@ from defenseclaw_engine.base.text import to_utf8
 Visit = Callable[[str, str], str]
 
 _UNTOUCHED = {
-    "id", "call_id", "tool_call_id", "tool_use_id", "signature", "thoughtSignature", "thought_signature",
+    "name", "required", "id", "call_id", "tool_call_id", "tool_use_id", "signature", "thoughtSignature", "thought_signature",
     "reasoning_details", "reasoning_opaque", "encrypted_content", "encrypted_index", "encrypted_stdout",
     # Credentials for an MCP server that the provider calls.
     "authorization", "authorization_token", "headers",
@@ -22,7 +22,7 @@ _UNTOUCHED = {
 _SIGNED_TYPES = ("thinking", "redacted_thinking")
 _TOOL_INPUT = ("input", "args", "arguments")
 _MEDIA_TYPE_KEYS = ("media_type", "mimeType", "mime_type", "format")
-_DATA_URL = re.compile(r"data:([\w.+/-]+)[^,]{0,80};base64,")
+_DATA_URL = re.compile(r"data:([\w.+/-]+)[^,]{0,80};base64,([A-Za-z0-9+/=]*+)")
 _TEXT_MEDIA = re.compile(r"text/|application/(?:json|xml|x-yaml|yaml|x-sh)")
 _STARTS_JSON = re.compile(r'\s*[{\["]')
 _LITERAL = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
@@ -32,8 +32,8 @@ _CONTEXT_CHARACTERS = 64
 def visited(node: Any, visit: Visit, *, is_data: bool = False, before: str = "") -> Any:
     """A copy. `is_data`: it comes from a tool, so its keys mean nothing to the provider."""
     if type(node) is str:
-        if url := _DATA_URL.match(node):
-            return url[0] + _in_base64(url[1], node[url.end() :], visit)
+        if url := _DATA_URL.fullmatch(node):
+            return node[: url.start(2)] + _in_base64(url[1], url[2], visit)
         return _in_text(before, node, visit)
     if type(node) is list:
         return [visited(item, visit, is_data=is_data) for item in node]

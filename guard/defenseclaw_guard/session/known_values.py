@@ -15,7 +15,7 @@ class KnownValues:
     def __init__(self) -> None:
         self._configured: frozenset[str] = frozenset()
         # The latest last.
-        self._seen: dict[str, None] = {}
+        self.seen: dict[str, None] = {}
         self._pattern: Any = None
 
     def set_configured(self, values: Iterable[str]) -> None:
@@ -25,13 +25,13 @@ class KnownValues:
             self._configured, self._pattern = configured, None
 
     def add(self, values: Iterable[str]) -> None:
-        if new := [value for value in islice(values, _MAX_SEEN) if value not in self._seen]:
-            self._seen, self._pattern = dict.fromkeys([*self._seen, *new][-_MAX_SEEN:]), None
+        if new := [value for value in islice(values, _MAX_SEEN) if value not in self.seen]:
+            self.seen, self._pattern = dict.fromkeys([*self.seen, *new][-_MAX_SEEN:]), None
 
     def found_in(self, texts: Iterable[bytes]) -> list[bytes]:
-        if not (self._configured or self._seen):
+        if not (self._configured or self.seen):
             return []
-        self._pattern = self._pattern or _any_of({*self._configured, *self._seen})
+        self._pattern = self._pattern or _any_of({*self._configured, *self.seen})
         return list({found for text in texts for found in self._pattern.findall(text)})
 
 

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
 from defenseclaw_engine.acp.texts import SEPARATOR
@@ -35,9 +35,13 @@ class Markers:
         """The agent will send these back to the model, perhaps with nothing around them that a rule would know."""
         self._known.add(value for value in values if len(value) >= _SHORTEST_RESTORED)
 
-    def hide(self, text: str) -> str:
-        for value in self.known_in([to_utf8(text)]):
-            text = text.replace(from_utf8(value), self.of(value))
+    @property
+    def seen(self) -> Iterable[str]:
+        return self._known.seen
+
+    def hide(self, text: str, only: Container[str] | None = None) -> str:
+        for value in map(from_utf8, sorted(self.known_in([to_utf8(text)]), key=len, reverse=True)):
+            text = text.replace(value, self.of(to_utf8(value))) if only is None or value in only else text
         return text
 
     def of(self, value: bytes) -> str:

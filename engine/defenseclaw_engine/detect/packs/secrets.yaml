@@ -10,10 +10,12 @@ rules:
       - '-----BEGIN[ A-Z0-9]{0,24} PRIVATE KEY(?: BLOCK)?-----'
       - '---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----'
       - '\bPrivate-Lines: \d+\s'
+      - '-----END[ A-Z0-9]{0,24} PRIVATE KEY(?: BLOCK)?-----'
     until: '-{4,5} ?END |Private-MAC:'
     match:
       - "-----BEGIN RSA PRIVATE KEY-----\n{b64:64}\n{b64:20}\n-----END RSA PRIVATE KEY-----"
       - '"-----BEGIN PRIVATE KEY-----\n{b64:64}\n-----END PRIVATE KEY-----\n"'
+      - "  {b64:64}\n  {b64:64}\n  {b64:20}\n  -----END RSA PRIVATE KEY-----"
     no_match:
       - "-----BEGIN PUBLIC KEY-----\n{b64:64}\n-----END PUBLIC KEY-----"
       - The file starts with -----BEGIN PRIVATE KEY----- and a newline.

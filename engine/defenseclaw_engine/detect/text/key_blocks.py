@@ -1,13 +1,15 @@
 """Follows a private key that runs over many lines, and tells its body from what follows a mention of its header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from defenseclaw_engine.detect.finding import Finding
-from defenseclaw_engine.detect.rules import SecretRule
+from defenseclaw_engine.detect.rules import SecretRule, compiled
 
 _TOKEN = re.compile(rb"\0|\\[nrt]|([A-Za-z0-9+/=]+(?:\\/[A-Za-z0-9+/=]*)*)")
 _BODY_LINE = 40
+_MAX_KEY_BYTES = 1 << 14
 _LONG_RUN = re.compile(rb"[A-Za-z0-9+/=\\]{%d}" % _BODY_LINE)
 # Headers, line numbers and string syntax may sit between a block's lines. With more such words, the block has ended.
 _MAX_STRAY_WORDS = 16
@@ -23,6 +25,21 @@ def _is_name(word: bytes, *, is_first: bool) -> bool:
     """Whether this is a path or identifier and not key material. The bar is higher for a key-wide first line."""
     share = sum(map(len, _NAME_PART.findall(word))) / len(word)
     return share >= (0.95 if is_first and len(word) in _KEY_WIDTHS else 0.8)
+
+
+def openings(rule: SecretRule, data: bytes, matches: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The headers. For a footer with none, as `tail` shows it, an empty one where the lines of its body start."""
+    is_open, done = False, 0
+    for start, end in sorted(set(matches)):
+        is_footer = bool(compiled(rule.until).match(data[start:end]))
+        if not is_footer:
+            yield start, end
+        elif not is_open:
+            *lines, last = data[max(start - _MAX_KEY_BYTES, done) : start].splitlines(keepends=True) or [b""]
+            lines, last = ([*lines, last], b"") if last.endswith(b"\n") else (lines, last)
+            if body := list(takewhile(_LONG_RUN.search, reversed(lines[:-1]))):
+                yield (at := start - sum(map(len, [*body, lines[-1], last]))), at
+        is_open, done = not is_footer, end
 
 
 class Block:

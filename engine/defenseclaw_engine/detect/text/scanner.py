@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.rules import InjectionRule, SecretRule, TextRule, compiled
 from defenseclaw_engine.detect.text import disguises
-from defenseclaw_engine.detect.text.key_blocks import Block
+from defenseclaw_engine.detect.text.key_blocks import Block, openings
 from defenseclaw_engine.detect.text.prefilter import Prefilter
 from defenseclaw_engine.detect.text.secrets import context_of, find_secrets
 
@@ -65,7 +65,7 @@ class TextScanner:
         rule_id, _, state = carry.partition(" ")
         carry = ""
         for rule in self._blocks:
-            opened = [(start, end, Block(rule)) for start, end in sorted(set(headers.get(rule.id, ())))]
+            opened = [(start, end, Block(rule)) for start, end in openings(rule, data, headers.get(rule.id, ()))]
             if rule.id == rule_id:
                 opened = [(0, look_behind, Block(rule, state)), *(entry for entry in opened if entry[1] > look_behind)]
             carry = _follow_blocks(opened, data, findings) or carry

@@ -152,7 +152,7 @@ class ModelCallUsage:
             used.model, used.estimated = judging.label(response.model) or used.model, not any(response.tokens)
             received = response.events if response.is_stream else response.size / _BYTES_PER_TOKEN
             used.tokens = (used.tokens[0], received, 0, 0) if used.estimated else response.tokens
-            used.estimated |= not response.is_finished
+            used.estimated, used.extras = used.estimated or not response.is_finished, response.extras
         yield Charge(0, self._origin, used)
 
 

@@ -100,7 +100,7 @@ class Exchange:
         nodes = [_parsed(item) if request.is_json else item.decode(errors="replace") for item in items]
         if not nodes:
             return []
-        self._session.conversation.refresh_known_secrets()
+        self._session.conversation.refresh_known_secrets(searches_again=any(b".env" in item for item in items))
         if not (request.format and self._can_change):
             yield from model_texts.ask_before_sending(self._session, self._host, nodes)
             return [None] * len(items)
@@ -115,11 +115,17 @@ def _parsed(item: bytes) -> Any:
 def _session_of(conversation: Conversation, request: Request) -> Session:
     """A request names no session. Where several are running, its text shows whose prompt it answers."""
     running = conversation.running()
-    for session in running if len(running) > 1 else ():
-        start = hosts.prompt_of(session)[:_PROMPT_CHARACTERS]
-        if start and any(to_utf8(spelled[1:-1]) in request.body for spelled in (dumps(start), json.dumps(start))):
-            return session
-    return conversation.current_session()
+    history = b"".join(request.history) if len(running) > 1 else b""
+
+    def likeness(session: Session) -> tuple[bool, int]:
+        prompt = hosts.prompt_of(session)
+        whole, start = (
+            {to_utf8(dumps(text)), json.dumps(text).encode()} for text in (prompt, prompt[:_PROMPT_CHARACTERS])
+        )
+        is_there = any(spelled[1:-1] in history for spelled in start)
+        return any(spelled in history for spelled in whole), len(prompt) * is_there
+
+    return max(running, key=likeness) if history else conversation.current_session()
 
 
 def report_stop(conversation: Conversation, why: str) -> Task[None]:

@@ -41,6 +41,8 @@ class _Sendable(set[str]):
 
 def hide_secrets(session: Session, host: str, format: Format, items: list[Any]) -> Task[dict[int, Any]]:
     """The items that change, by position. Each result is judged apart, so that its event can name its source."""
+    markers = session.conversation.markers
+    known_before = set(markers.seen)
     calls: defaultdict[str, deque[Call]] = defaultdict(deque)
     results: list[tuple[int, Slot, Any, Any]] = []
     for position, item in enumerate(map(as_object, items)):
@@ -55,8 +57,11 @@ def hide_secrets(session: Session, host: str, format: Format, items: list[Any]) 
     for position, slot, old, new in results:
         slot.holder[slot.field] = new
         changed |= {position: items[position]} if new != old else {}
-    for position, item in enumerate(items if replacements else ()):
-        if (new := _replaced(item, replacements)) != item:
+    # A value that one item has shown to be a secret may stand bare in another, which was judged before it.
+    learned = set(markers.seen) - known_before
+    for position, item in enumerate(items if replacements or learned else ()):
+        new = _replaced(item, replacements)
+        if (new := visited(new, lambda _, text: markers.hide(text, learned)) if learned else new) != item:
             changed[position] = new
     if results and not model_sightings.pending(session):
         walls.end_calls(session)
