@@ -116,10 +116,17 @@ def _say_what_is_next(lock: "ContractLock") -> None:
 @profile_option
 @activate_option
 @bridge_option
+@click.option(
+    "--custom-agent",
+    "custom_entries",
+    multiple=True,
+    metavar="ENTRY",
+    help="Guard this unknown entry as an ACP program.",
+)
 @yes_option
 @change_options
 def adopt(client: str | None, activate: bool, yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
-    """Take over unguarded entries in place, keeping their names, arguments and environment."""
+    """Take over unguarded entries in place, keeping their names, arguments and environment. Repair synced ones."""
     from defenseclaw_engine.operator.adopt import plan_adopt
 
     mode: Mode | None = "action" if activate else None

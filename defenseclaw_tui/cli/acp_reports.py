@@ -12,7 +12,7 @@ from defenseclaw_engine.editors import CLIENTS, EDITORS
 from defenseclaw_gateway.click_kit import json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from defenseclaw_engine.operator.discover import ClientReport
+    from defenseclaw_engine.operator.found import ClientReport, FoundAgent
     from defenseclaw_engine.operator.status import Status
 
 
@@ -46,10 +46,20 @@ def detect(check: bool, as_json: bool) -> None:
         if not present:
             say(f"No settings were found for {', '.join(editor.name for editor in EDITORS.values())}.")
         if exposed:
-            flag = " --allow-bridge" * any(found.kind == "bridge" for found in exposed)
-            say(f"To guard them, run `defenseclaw acp adopt{flag}`.", err=True)
+            _say_how_to_guard(exposed)
     # A file that cannot be read may hold anything.
     sys.exit(1 if check and (exposed or any(report.error for report in reports)) else 0)
+
+
+def _say_how_to_guard(exposed: "list[FoundAgent]") -> None:
+    flag = " --allow-bridge" * any(found.kind == "bridge" for found in exposed)
+    say(f"To guard them, run `defenseclaw acp adopt{flag}`.", err=True)
+    if any(found.can_be_custom for found in exposed):
+        say("For one that is not in the catalog, add `--custom-agent ENTRY`.", err=True)
+    if clients := sorted({f"{found.client}/defaults" for found in exposed if found.is_default}):
+        say(
+            f"To accept the default agents that you never use, list {', '.join(clients)} in acp.acknowledged.", err=True
+        )
 
 
 def _print_client(report: "ClientReport", acknowledged: tuple[str, ...]) -> None:
@@ -58,7 +68,8 @@ def _print_client(report: "ClientReport", acknowledged: tuple[str, ...]) -> None
         say(f"  unreadable {report.error}")
     for found in report.found:
         if found.is_exposed(acknowledged):
-            click.secho(inert(f"  ⚠  UNGUARDED  {found.label} → {found.advice}"), fg="yellow")
+            state = "UNBOUND  " if found.kind == "unbound" else "UNGUARDED"
+            click.secho(inert(f"  ⚠  {state}  {found.label} → {found.advice}"), fg="yellow")
         elif found.advice:
             click.echo(inert(f"  unguarded  {found.label} (acknowledged)"))
         elif found.kind != "installable":
@@ -67,6 +78,8 @@ def _print_client(report: "ClientReport", acknowledged: tuple[str, ...]) -> None
             )
     if installable := sorted(found.key for found in report.found if found.kind == "installable"):
         say(f"  installed but not configured here: {', '.join(installable)}")
+    if report.remote_note:
+        say(f"  {report.remote_note}")
     click.echo()
 
 

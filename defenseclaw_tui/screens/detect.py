@@ -3,26 +3,33 @@
 import shlex
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
 from textual import on
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from defenseclaw_engine.agents.catalog import load_catalog
-from defenseclaw_engine.editors import CLIENTS, CUSTOM
-from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.editors import CUSTOM
 from defenseclaw_engine.operator.adopt import plan_adopt
-from defenseclaw_engine.operator.discover import FoundAgent
-from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
+from defenseclaw_engine.operator.consent import BRIDGE_CARE, CUSTOM_CARE
+from defenseclaw_engine.operator.found import FoundAgent
+from defenseclaw_engine.operator.setup import plan_setup
 from defenseclaw_engine.operator.snapshot import Snapshot
-from defenseclaw_tui.screens.forms import Field, Form
 from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.screens.setup_form import SetupForm, request_from
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import Tone, abbreviate_home, marked, plain
 
 _CLASSES: dict[str, tuple[str, Tone, str]] = {
+    "unbound": (
+        "unbound",
+        "warn",
+        "It was set up on another machine, or its lock is gone, so it cannot start here. "
+        "Press a to repair it. It goes on working on the other machine.",
+    ),
     "adoptable": (
         "unguarded",
         "warn",
@@ -33,30 +40,35 @@ _CLASSES: dict[str, tuple[str, Tone, str]] = {
         "warn",
         "The editor launches it from its own registry. Press a to replace it with a guarded entry.",
     ),
-    "bridge": (
-        "bridge",
+    "bridge": ("bridge", "warn", f"Press a to put the guard in front. {BRIDGE_CARE}"),
+    "client_default": (
+        "unguarded",
         "warn",
-        "A third-party bridge, which cannot be guarded. List it under acp.acknowledged to accept that.",
+        "The editor offers it by default. Press a to override it with a guarded entry of the same name.",
     ),
     "guarded": ("guarded", "good", "Its traffic goes through the guard."),
     "installable": ("installed", "info", "It is on PATH, but not in this editor. Press s to set it up."),
     "foreign": ("foreign", "quiet", "Not an agent in the catalog, so it is left untouched."),
 }
+_CUSTOM_OFFER = f"It is not in the catalog. If it is an ACP program, press c to guard it. {CUSTOM_CARE}"
 
 
 def _identity(found: FoundAgent) -> tuple[object, ...]:
     return found.path, found.entry.pointer if found.entry else found.key
 
 
-def _facts_of(found: FoundAgent) -> Iterable[Fact]:
+def _facts_of(found: FoundAgent, remote_note: str) -> Iterable[Fact]:
     yield plain(found.label, "strong", limit=200)
-    yield plain(_CLASSES[found.kind][2] + "\n", lines=True)
+    yield plain((_CUSTOM_OFFER if found.can_be_custom else _CLASSES[found.kind][2]) + "\n", lines=True)
     yield "Class", found.kind
     yield "Agent", found.agent or ""
     if found.entry:
         yield "Launches", shlex.join(word[:400] for word in found.entry.argv[:50])
         yield "Environment", ", ".join(found.entry.env)
     yield "Settings", str(found.path)
+    if found.is_default:
+        yield "Never used?", f"List {found.client}/{found.key}, or {found.client}/defaults, in acp.acknowledged."
+    yield "Over SSH", remote_note
 
 
 class DetectPage(Page):
@@ -69,9 +81,11 @@ class DetectPage(Page):
     def body(self) -> Iterable[Widget]:
         self._rows, self._facts = Rows[FoundAgent](title="Entries"), Facts(title="Entry", classes="panel")
         self._marked: set[tuple[object, ...]] = set()
+        self._remote_notes: dict[Path, str] = {}
         yield Container(self._rows, self._facts, classes="split")
 
     def show(self, snapshot: Snapshot) -> None:
+        self._remote_notes = {report.path: report.remote_note for report in snapshot.clients}
         rows: list[tuple[FoundAgent | None, Cells]] = []
         for report in (report for report in snapshot.clients if report.is_present):
             rows.append(
@@ -94,7 +108,8 @@ class DetectPage(Page):
 
     @on(Rows.OptionHighlighted)
     def _describe(self) -> None:
-        self._facts.show(_facts_of(self._rows.current) if self._rows.current else [])
+        found = self._rows.current
+        self._facts.show(_facts_of(found, self._remote_notes[found.path]) if found else [])
 
     def action_mark(self) -> None:
         if (found := self._rows.current) and found.can_adopt:
@@ -108,14 +123,24 @@ class DetectPage(Page):
 
     @on(Rows.OptionSelected)
     async def _chosen(self) -> None:
-        if (found := self._rows.current) and (found.can_adopt or found.kind == "installable"):
+        if (found := self._rows.current) and found.can_be_custom:
+            await self.run_action("adopt_custom")
+        elif found and (found.can_adopt or found.kind == "installable"):
             await self.run_action("adopt" if found.can_adopt else "set_up")
 
     def action_adopt_client(self, client: str) -> None:
-        self._marked = {_identity(found) for found in self._rows.items if found.can_adopt and found.client == client}
+        self._adopt_all([found for found in self._rows.items if found.client == client and found.is_unguarded])
+
+    def action_repair_client(self, client: str) -> None:
+        self._adopt_all([found for found in self._rows.items if found.client == client and found.kind == "unbound"])
+
+    def _adopt_all(self, entries: list[FoundAgent]) -> None:
+        self._marked = {_identity(found) for found in entries if found.can_adopt}
         self.catch_up()
         if self._marked:
             self.action_adopt()
+        elif entries:
+            self._rows.go_to(entries[0])
 
     @flow
     async def action_adopt(self) -> None:
@@ -123,24 +148,28 @@ class DetectPage(Page):
         current = self._rows.current
         candidates = [current] if current and current.can_adopt else self._rows.items
         wanted = self._marked or {_identity(found) for found in candidates if found.can_adopt}
-        plan = partial(plan_adopt, chosen=lambda found: _identity(found) in wanted)
-        if await self.change("Adopt these entries?", "Adopt", plan):
+        plan = partial(plan_adopt, chosen=lambda found: _identity(found) in wanted, allow_bridge=True)
+        kinds = {found.kind for found in self._rows.items if _identity(found) in wanted}
+        verb = "Repair" if kinds == {"unbound"} else "Adopt"
+        if await self.change(f"{verb} these entries?", verb, plan):
             self._marked = set()
+
+    @flow
+    async def action_adopt_custom(self) -> None:
+        found = self._rows.current
+        if not (found and found.can_be_custom):
+            raise DefenseClawError("move to an entry that is not in the catalog, or press s to add a program")
+        plan = partial(plan_adopt, chosen=lambda each: _identity(each) == _identity(found), custom_entries=[found.key])
+        await self.change(f"Guard '{found.label}' as an ACP program?", "Guard", plan)
 
     @flow
     async def action_set_up(self) -> None:
         installed = [found for found in self._rows.items if found.kind == "installable"]
         first = self._rows.current if self._rows.current in installed else next(iter(installed), None)
-        fields = [
-            Field("client", "Editor", first.client if first else "", CLIENTS),
-            Field("agent", "Agent", first.key if first else "", load_catalog().native_ids),
-            Field("profile", "Profile", hint="the default, which observes", required=False),
-            Field("agent_binary", "Executable", hint="found on PATH", required=False),
-        ]
-        if given := await self.app.push_screen_wait(Form("Set up an agent", fields)):
-            binding = BindingId(given["client"], given["agent"])
-            request = SetupRequest(binding, given["profile"] or None, agent_binary=given["agent_binary"] or None)
+        form = SetupForm(first.client, first.key) if first else SetupForm("", "")
+        if given := await self.app.push_screen_wait(form):
+            request = request_from(given)
             for outcome in await self.change("Set up this agent?", "Set up", partial(plan_setup, requests=[request])):
-                if outcome.lock and binding.client == CUSTOM:
+                if outcome.lock and request.binding.client == CUSTOM:
                     command = shlex.join(outcome.lock.entries[0].argv)
                     await self.inform("Make this the agent's command in your editor", [plain(command)], copy=command)

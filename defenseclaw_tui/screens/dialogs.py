@@ -64,12 +64,19 @@ class Review(Dialog[bool]):
 
 
 def describe_change(outcomes: "Sequence[Outcome]", diff: str) -> list[Fact]:
-    facts: list[Fact] = [plain("If you go ahead, the result will be:", "quiet")] if diff else []
+    from defenseclaw_engine.operator.consent import BRIDGE_CARE, CUSTOM_CARE
+
+    # Once each and at the top, where a long list cannot push them out of sight.
+    cares = [care for care in (BRIDGE_CARE, CUSTOM_CARE) if any(care in outcome.details for outcome in outcomes)]
+    facts: list[Fact] = [*(marked(care, "warn") for care in cares), *[plain("")] * bool(cares)]
+    facts += [plain("If you go ahead, the result will be:", "quiet")] if diff else []
     for outcome in outcomes:
         facts.append(marked(outcome.summary, "warn" if outcome.action == "skipped" else "good"))
         for detail in outcome.details:
             label, _, text = detail.partition(": ")
             is_labelled = text and len(label) < 14 and label[0].isupper()
+            if detail in (BRIDGE_CARE, CUSTOM_CARE):
+                continue
             facts.append((label, text) if is_labelled else plain(abbreviate_home(f"  {detail}")))
     tones: dict[str, Tone] = {"+": "good", "-": "bad"}
     lines = [line for line in abbreviate_home(diff).splitlines() if not line.startswith(("--- ", "@@"))]

@@ -41,17 +41,29 @@ class Form(Dialog[dict[str, str]]):
             f.name: picker(f.choices, f.value) if f.choices else Input(inert(f.value), f.hint, compact=True)
             for f in fields
         }
-        cells = (cell for f in fields for cell in (Static(plain(f.label, "quiet")), self._inputs[f.name]))
+        self._labels = {f.name: Static(plain(f.label, "quiet")) for f in fields}
+        cells = (cell for f in fields for cell in (self._labels[f.name], self._inputs[f.name]))
         super().__init__(title, Grid(*cells, classes="fields"), self._problem, button=_review_button())
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {name: str(widget.value).strip() for name, widget in self._inputs.items()}
+
+    def show_field(self, name: str, is_shown: bool) -> None:
+        self._labels[name].display = self._inputs[name].display = is_shown
+
+    def fault(self) -> tuple[str, str] | None:
+        """The first field that is wrong, and why."""
+        missing = (f for f in self._fields if f.required and self._inputs[f.name].display and not self.values[f.name])
+        return next(((field.name, f"{field.label} is needed.") for field in missing), None)
 
     @on(Input.Submitted)
     def action_submit(self) -> None:
-        values = {name: str(widget.value).strip() for name, widget in self._inputs.items()}
-        if missing := next((field for field in self._fields if field.required and not values[field.name]), None):
-            self._problem.update(marked(f"{missing.label} is needed.", "bad"))
-            self._inputs[missing.name].focus()
+        if fault := self.fault():
+            self._problem.update(marked(fault[1], "bad"))
+            self._inputs[fault[0]].focus()
         else:
-            self.dismiss(values)
+            self.dismiss(self.values)
 
 
 class TextEditor(Dialog[str]):

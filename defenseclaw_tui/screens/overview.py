@@ -32,6 +32,7 @@ _RANGES = [("2 minutes", 24, 5), ("hour", 30, 120), ("24 hours", 24, 3600), ("7 
 # For each remedy: its label, and the page and action that carry it out, if it is not done here.
 _REMEDIES = {
     "adopt": ("Adopt", "detect", "adopt_client"),
+    "repair": ("Repair", "detect", "repair_client"),
     "set up": ("Set up", "detect", "set_up"),
     "repin": ("Review", "bindings", "select"),
     "promote": ("Activate", "bindings", "promote"),

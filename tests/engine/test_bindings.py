@@ -36,6 +36,10 @@ def entry_of(line):
         ("agent acp", ("foreign", None)),
         ("Gemini.CMD --acp", ("adoptable", "gemini")),
         ("gemini", ("foreign", None)),
+        ("kiro-cli-chat acp", ("adoptable", "kiro")),
+        ("npx -y @opencode/cli@2 acp", ("adoptable", "opencode")),
+        ("npx @github/copilot-language-server@latest --acp", ("adoptable", "copilot")),
+        ("npx @github/copilot-language-server --stdio", ("foreign", None)),
         ("sh -c 'echo \"gemini --acp\"'", ("foreign", None)),
         ("npx @zed-industries/claude-code-acp", ("bridge", "claude")),
         ("defenseclaw-acp --agent kiro -- kiro-cli acp", ("foreign", None)),
@@ -52,7 +56,7 @@ def test_a_file_named_like_the_guard_is_not_the_guard(operator):
     operator.edit(
         ["agent_servers", "Fake"], {"command": str(operator.rig.install("defenseclaw-acp")), "args": args[2:]}
     )
-    assert operator.classes() == {"Fake": ("foreign", None), KIRO[1]: ("guarded", "kiro")}
+    assert operator.classes() == {"Fake": ("unbound", "kiro"), KIRO[1]: ("guarded", "kiro")}
 
 
 @pytest.mark.parametrize(
@@ -188,6 +192,7 @@ def shell_wrapper(home):
 
 @pytest.mark.parametrize("install", [node_package, python_package, shell_wrapper])
 def test_a_change_behind_the_launcher_stops_that_binding_alone(operator, home, install):
+    operator.rig.profile(agent_updates="stop")
     code = install(home)
     code.write_text("one")
     (home / "launcher").chmod(0o755)

@@ -53,7 +53,7 @@ def test_the_life_of_a_custom_agent(operator):
     done = rig.setup("--custom-agent", "--agent-binary", launcher, "--", "serve", "--mode", "a b", agent="my-agent")
     assert "untested" in done.stdout
     launcher.write_text(launcher.read_text() + "# updated")
-    assert "the agent changed" in rig.spawn(rig.entry(key)).startup_error()
+    assert "the agent changed" in operator.problems()["zed/my-agent"]
     operator.refresh()
     rig.settings.unlink()
     rig.setup(agent="my-agent")
@@ -73,7 +73,7 @@ def test_the_life_of_a_custom_agent(operator):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "My Agent", "../x", "a/b", "a.b", "-x", "9", "é", "x\n", "x" * 41, "claude", "kiro"]
+    "name", ["", "My Agent", "../x", "a/b", "a.b", "-x", "9", "é", "x\n", "x" * 41, "x" * 300, "claude", "kiro"]
 )
 def test_a_bad_name_for_a_custom_agent_changes_nothing(operator, name):
     before = operator.files()
@@ -88,3 +88,24 @@ def test_a_bad_name_for_a_custom_agent_changes_nothing(operator, name):
 )
 def test_a_half_given_custom_agent_names_the_missing_flag(operator, words, status, says):
     assert says in operator.rig.run(f"defenseclaw acp setup --client zed --agent {words}", status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "command", "says"),
+    [
+        ("Gemini", "kiro-cli", "zed/custom-gemini"),
+        ("3 Wise Bots!", "kiro-cli", "zed/custom-3-wise-bots"),
+        ("助手", "kiro-cli", "zed/custom,"),
+        ("Script", "node", "Only node itself is pinned"),
+        ("Local", "./kiro-cli", "another file in each project"),
+        ("Gone", "gone", "no local `gone`"),
+    ],
+)
+def test_an_unknown_entry_is_adopted_only_when_named(operator, key, command, says):
+    operator.rig.install("node")
+    operator.write_entries(**{key: {"command": command, "args": ["serve"]}})
+    assert operator.adopt() == []
+    with pytest.raises(DefenseClawError, match="there is no entry 'Typo'"):
+        operator.adopt(custom_entries=["Typo"])
+    (outcome,) = operator.adopt(custom_entries=[key])
+    assert says in " ".join([outcome.summary, *outcome.details])

@@ -40,6 +40,12 @@ def acp_args(agent: Agent, launcher: str) -> list[str]:
     return next((args for program, *args in agent.launches if program == Path(launcher).name), agent.launches[0][1:])
 
 
+def args_after_move(agent: Agent, args: list[str], former: str, launcher: str) -> list[str]:
+    """`hermes acp` and `hermes-acp` are one agent, and neither takes the other's arguments."""
+    dropped, needed = acp_args(agent, former), acp_args(agent, launcher)
+    return args if dropped == needed else needed + [arg for arg in args if arg not in dropped]
+
+
 def require_executable(given: str, option: str) -> str:
     if (path := locate(given) or locate(os.path.join(os.curdir, given))) is None:
         raise DefenseClawError(f"{option} {given} is not an executable file")

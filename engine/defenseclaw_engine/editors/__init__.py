@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import as_object
+from defenseclaw_engine.editors.folders import user_folder
 
 # An editor that is configured in code. Setup prints the command for it.
 CUSTOM = "custom"
@@ -48,17 +49,10 @@ class Editor:
         return {**({"type": self.custom_type} if self.custom_type else {}), "command": argv[0], "args": argv[1:]}
 
 
-def _user_folder(variable: str, default: str) -> Path:
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Application Support"
-    given = os.environ.get(variable, "")
-    return Path(given) if os.path.isabs(given) else Path.home() / default
-
-
 def _zed_locations() -> list[Path]:
     if sys.platform == "darwin":
         return [Path.home() / ".config/zed/settings.json"]
-    folders = _user_folder("XDG_CONFIG_HOME", ".config"), Path.home() / ".var/app/dev.zed.Zed/config"
+    folders = user_folder("XDG_CONFIG_HOME", ".config"), Path.home() / ".var/app/dev.zed.Zed/config"
     return [folder / "zed/settings.json" for folder in folders]
 
 
@@ -85,12 +79,12 @@ EDITORS = {
             "JetBrains",
             lambda: [Path.home() / ".jetbrains/acp.json"],
             "agent_servers",
-            registry_file=lambda: _user_folder("XDG_DATA_HOME", ".local/share") / "JetBrains/acp-agents/installed.json",
+            registry_file=lambda: user_folder("XDG_DATA_HOME", ".local/share") / "JetBrains/acp-agents/installed.json",
         ),
         Editor(
             "vscode",
             "VS Code",
-            lambda: [_user_folder("XDG_CONFIG_HOME", ".config") / "Code/User/settings.json"],
+            lambda: [user_folder("XDG_CONFIG_HOME", ".config") / "Code/User/settings.json"],
             "acp.agents",
             terminal_arguments="joined",
         ),

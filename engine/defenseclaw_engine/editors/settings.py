@@ -1,16 +1,17 @@
 """An editor's settings file, seen as agent entries."""
 
 import functools
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.base.files import decode
-from defenseclaw_engine.base.json_values import as_object, as_text
-from defenseclaw_engine.editors import Editor
+from defenseclaw_engine.base.files import decode, read_bytes
+from defenseclaw_engine.base.json_values import Json, as_object, as_text
+from defenseclaw_engine.editors import Editor, shared_entry
 from defenseclaw_engine.editors.jsonc import Document, JsoncError, Pointer
 
 _LAUNCH_FIELDS = ("type", "command", "args", "argv", "env")
@@ -24,8 +25,11 @@ class Entry:
 
     pointer: tuple[str, ...]
     type: str
+    # On this machine.
     argv: list[str]
     env: dict[str, str]
+    # Of an entry that serves several machines.
+    machines: list[shared_entry.MachineLaunch] = field(default_factory=list)
 
     @property
     def key(self) -> str:
@@ -48,12 +52,7 @@ class Settings:
 
     def entry(self, pointer: Pointer) -> Entry | None:
         fields = self.document.get(pointer)
-        if not isinstance(fields, dict):
-            return None
-        command = as_text(fields.get("command"))
-        argv = _words(fields.get("argv")) or ([command, *_words(fields.get("args"))] if command else [])
-        env = {name: str(value) for name, value in as_object(fields.get("env")).items()}
-        return Entry(tuple(pointer), as_text(fields.get("type")) or "custom", argv, env)
+        return entry_from(pointer, fields) if isinstance(fields, dict) else None
 
     def entries(self, editor: Editor) -> list[Entry]:
         sections = editor.sections(self.document.value)
@@ -81,6 +80,22 @@ class Settings:
 
     def to_bytes(self) -> bytes | None:
         return self.document.text.encode() if self.exists or self.document.text else None
+
+
+def entry_from(pointer: Pointer, fields: Json) -> Entry:
+    command = as_text(fields.get("command"))
+    argv = _words(fields.get("argv")) or ([command, *_words(fields.get("args"))] if command else [])
+    env = {name: str(value) for name, value in as_object(fields.get("env")).items()}
+    if machines := shared_entry.split(argv):
+        argv = shared_entry.local(machines).argv
+    return Entry(tuple(pointer), as_text(fields.get("type")) or "custom", argv, env, machines)
+
+
+def read_object(path: Path) -> Json:
+    """A JSON file that an editor keeps for itself. Empty if it is missing or damaged."""
+    with suppress(DefenseClawError, ValueError, RecursionError):
+        return as_object(json.loads(read_bytes(path) or b"{}"))
+    return {}
 
 
 def _words(value: object) -> list[str]:

@@ -16,6 +16,8 @@ from defenseclaw_engine.base.json_values import as_object
 
 _MAX_SCRIPT_BYTES = 1 << 16
 _MAX_WRAPPERS = 4
+# Native launchers, which cannot be read, and the program beside each that does its work.
+_WORKERS = {"kiro-cli": "kiro-cli-chat"}
 _DEPENDENCY_KINDS = ("dependencies", "optionalDependencies", "peerDependencies")
 _PACKAGE_NAME = re.compile(r"(?:@[\w.~-]+/)?[\w~-][\w.~-]*", re.ASCII)
 # pip and uv start a script this way when the interpreter's path is long or has a space.
@@ -49,6 +51,8 @@ def python_of(launcher: Path) -> Path | None:
 def code_behind(launcher: Path, depth: int = 0) -> Code:
     target = Path(os.path.realpath(launcher))
     code, text = Code([target]), _script(target)
+    if worker := _WORKERS.get(target.name):
+        code.roots += [Path(os.path.realpath(beside.with_name(worker))) for beside in (launcher, target)]
     if package := _node_package(target):
         code.roots += map(Path, _with_dependencies(package))
         code.version = str(_manifest(package).get("version", ""))
@@ -67,6 +71,14 @@ def package_version(launcher: Path) -> str:
     """Of the npm package behind a launcher; empty for anything else."""
     package = _node_package(Path(os.path.realpath(launcher)))
     return str(_manifest(package).get("version", "")) if package else ""
+
+
+def needs_node(launcher: Path) -> bool:
+    return "node" in _script(launcher).partition("\n")[0].split()
+
+
+def is_runtime(program_name: str) -> bool:
+    return bool(_RUNTIMES.match(program_name))
 
 
 def _script(path: Path) -> str:
@@ -148,5 +160,5 @@ def _programs_run_by(text: str, script: Path) -> Iterator[Path]:
                 for word in shlex.split(line):
                     path = Path(os.path.expanduser(word.replace("\0", str(script.parent))))
                     is_code = os.access(path, os.X_OK) or path.suffix in (".js", ".mjs", ".cjs", ".py", ".jar")
-                    if path.is_absolute() and is_code and path.is_file() and not _RUNTIMES.match(path.name):
+                    if path.is_absolute() and is_code and path.is_file() and not is_runtime(path.name):
                         yield path

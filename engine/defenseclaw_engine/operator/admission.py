@@ -8,8 +8,9 @@ from defenseclaw_engine.base.files import PRIVATE, read_bytes
 from defenseclaw_engine.base.tokens import is_token, new_token
 from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.config.edit import config_in
-from defenseclaw_engine.config.models import DEFAULT_PORT
-from defenseclaw_engine.launch.command_line import gateway_url
+from defenseclaw_engine.config.load import load_config
+from defenseclaw_engine.config.models import DEFAULT_PORT, Profile
+from defenseclaw_engine.launch.command_line import Launch, gateway_url
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.managed.user_copy import GATEWAY_SUFFIX
 from defenseclaw_engine.model.binding_id import BindingId
@@ -28,6 +29,18 @@ class Admission:
     gateway: str
     token_file: Path
     managed: bool = False
+
+
+def inherited_terms(draft: Draft, binding: BindingId, launch: Launch) -> tuple[str | None, Mode | None]:
+    """The profile and mode of an entry from another machine, except where this machine's config has its own say."""
+    if launch.token_file.name != draft.data_dir.acp_token.name:
+        raise DefenseClawError("it belongs to a managed enrollment; complete yours with `acp setup --managed`")
+    if str(binding) in config_in(draft).acp.bindings:
+        return None, None
+    # From the disk: another entry of this same change may just have promoted the profile.
+    acp = load_config(draft.data_dir).acp
+    is_enforced_here = (acp.profiles.get(launch.profile, Profile()).mode or acp.mode) == "action"
+    return launch.profile, None if is_enforced_here and launch.mode == "observe" else launch.mode
 
 
 def admission_for(

@@ -24,10 +24,21 @@ def require_consent(agent_id: str, *, allow_bridge: bool, custom_agent: bool, is
             raise DefenseClawError(f"{agent_id} is a third-party bridge; to guard it all the same, add --allow-bridge")
 
 
+def is_agent_name(name: str) -> bool:
+    return len(name) <= _MAX_NAME_LENGTH and bool(_CUSTOM_NAME.fullmatch(name))
+
+
+def custom_name_for(entry_key: str) -> str:
+    name = "-".join(re.findall(r"[a-z0-9]+", entry_key.lower()))
+    if name in load_catalog().agents or not name[:1].isalpha():
+        name = f"custom-{name}"
+    return name[:_MAX_NAME_LENGTH].rstrip("-")
+
+
 def require_custom_name(name: str) -> None:
     if name in load_catalog().agents:
         raise DefenseClawError(f"'{name}' is in the catalog; set it up as that agent, or give yours another name")
-    if len(name) > _MAX_NAME_LENGTH or not _CUSTOM_NAME.fullmatch(name):
+    if not is_agent_name(name):
         raise DefenseClawError(
             f"'{name}' cannot name an agent; use up to {_MAX_NAME_LENGTH} lower-case letters and digits, "
             "starting with a letter and joined by - or _, such as my-agent"

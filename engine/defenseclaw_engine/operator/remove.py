@@ -7,6 +7,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.editors.settings import Settings
+from defenseclaw_engine.launch.memo import MemoFile
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.apply import Outcome
 from defenseclaw_engine.operator.binding_config import forget_binding
@@ -41,6 +42,7 @@ def _remove(draft: Draft, binding: BindingId) -> Outcome:
                 remove_entries(editor, settings, lock_path, lock if path in own_file else None)
                 draft.write(path, settings.to_bytes())
     draft.write(lock_path, None)
+    draft.write(MemoFile(draft.data_dir, binding).path, None)
     forget_binding(draft, binding)
     restored = [f"'{entry.pointer[-1]}'" for entry in lock.entries if entry.replaced is not None] if lock else []
     outcome = Outcome("removed", f"Removed {binding}.", binding)

@@ -1,6 +1,6 @@
 """Everything that an operator needs to know about this machine, read at one moment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,10 +12,11 @@ from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.managed.inventory import delivered_tokens
 from defenseclaw_engine.model.binding_id import BindingId
-from defenseclaw_engine.operator.discover import ClientReport, FoundAgent, detect
+from defenseclaw_engine.operator.discover import detect
+from defenseclaw_engine.operator.found import ClientReport, FoundAgent
 from defenseclaw_engine.operator.status import Status, read_status
 
-Remedy = Literal["adopt", "set up", "repin", "promote", "start gateway", "complete enrollment", "read"]
+Remedy = Literal["adopt", "repair", "set up", "repin", "promote", "start gateway", "complete enrollment", "read"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,11 @@ class Snapshot:
             for stopped in (binding for binding in status.bindings if not binding.healthy):
                 yield Concern("bad", f"{stopped.id} is stopped: {stopped.drifts[0].problem}", "repin", str(stopped.id))
         for report in self.clients:
-            if names := ", ".join(found.agent or found.key for found in self.exposed if found.path == report.path):
+            exposed = [found for found in self.exposed if found.path == report.path]
+            if names := _names(found for found in exposed if found.kind == "unbound"):
+                text = f"{report.editor.name} cannot start {names}, set up on another machine"
+                yield Concern("warn", text, "repair", report.editor.id)
+            if names := _names(found for found in exposed if found.kind != "unbound"):
                 yield Concern("warn", f"{report.editor.name} runs {names} unguarded", "adopt", report.editor.id)
         for enrolled in self.unused_tokens.values():
             yield Concern("warn", f"You are enrolled for {enrolled}", "complete enrollment")
@@ -74,6 +79,10 @@ class Snapshot:
         if "action" not in modes and modes:
             return "warn", "Observing only"
         return ("warn", "Partly protected") if "warn" in levels or "observe" in modes else ("good", "Protected")
+
+
+def _names(entries: Iterable[FoundAgent]) -> str:
+    return ", ".join(dict.fromkeys(found.agent or found.key for found in entries))
 
 
 def take_snapshot(data_dir: DataDir) -> Snapshot:

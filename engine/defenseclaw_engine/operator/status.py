@@ -17,9 +17,9 @@ from defenseclaw_engine.launch.lock import ContractLock, read_lock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.model.binding_id import BindingId
-from defenseclaw_engine.operator.consent import care_for
 from defenseclaw_engine.operator.coverage import Coverage, coverage_of
 from defenseclaw_engine.operator.locks import binding_of
+from defenseclaw_engine.operator.notes import lasting_notes
 
 
 @dataclass
@@ -43,8 +43,7 @@ class BindingStatus:
     @property
     def notes(self) -> list[str]:
         notes = [f"{drift.problem}; the profile records this and goes on" for drift in self.drifts if drift.tolerated]
-        if care := care_for(self.id.agent):
-            notes.append(care)
+        notes += lasting_notes(self.lock) if self.lock else []
         for name, pin in [("guard", self.lock.guard_pin), ("agent", self.lock.agent_pin)] if self.lock else []:
             if pin.editable:
                 notes.append(f"the {name} is an editable install, so its code is pinned by path only")
