@@ -11,10 +11,10 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.launch.command_line import Launch
 from defenseclaw_engine.launch.lock import ContractLock
-from defenseclaw_engine.sandbox import git, gnupg, ssh
+from defenseclaw_engine.sandbox import git, gnupg, places, ssh
 from defenseclaw_engine.sandbox.backend import Backend, Setup
 from defenseclaw_engine.sandbox.bubblewrap import Bubblewrap
-from defenseclaw_engine.sandbox.plan import make_state_folders, plan_sandbox
+from defenseclaw_engine.sandbox.plan import plan_sandbox
 from defenseclaw_engine.sandbox.probe import choose_backend
 from defenseclaw_guard.confinement import Confinement
 from defenseclaw_guard.host import LocalHost
@@ -49,7 +49,7 @@ async def start_agent(
         process.start(arranged.argv, [], arranged.env | env)
         return process
 
-    make_state_folders(workspace.agent_state)
+    places.make_folders(made := places.state_folders(workspace.agent_state))
     ssh.make_host_list()
     signer = SshAgent(folder, process.group)
     host.unlock_command = signer.unlock_command
@@ -59,10 +59,10 @@ async def start_agent(
     else:
         for daemon in gnupg.daemons():
             gnupg.start(daemon)
-    plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state, settings.denied_paths)
+    plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state)
     plan = replace(plan, shown=(str(shown),))
-    conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client)
-    sandbox = confinement.prepare([workspace], settings.allowed_paths)
+    conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client, made)
+    sandbox = confinement.prepare([workspace], settings.allowed_paths, settings.denied_paths)
     try:
         sandbox.start(
             arranged.argv, lambda argv, descriptors: process.start(argv, descriptors, arranged.env | setup.env)

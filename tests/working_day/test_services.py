@@ -44,7 +44,7 @@ def serve(session, port, text):
 def test_a_test_run_reaches_postgres_on_loopback_on_its_socket_and_on_a_forwarded_host(dev, database, office):
     dev.write("test_app.py", DATABASE_TEST)
     dev.write("Makefile", f"test:\n\tPYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {office.commands}/python -m pytest -q\n")
-    dev.profile(network={"forward": ["db.corp.test:5432"]})
+    dev.profile(network={"forward": ["db.corp.test:5432", "DB.corp.test:5432"]})
     session = dev.open_editor()
     with psycopg.connect(database.url, autocommit=True) as own:
         own.execute("drop table if exists runs; create table runs (server inet)")

@@ -70,11 +70,15 @@ def _forward_target(target: str) -> str:
     return f"{host}:{port}"
 
 
+def _each_once(targets: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(targets))
+
+
 class Network(Section):
     mode: NetworkMode = "ask"
     allow: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
     deny: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
-    forward: tuple[Annotated[str, AfterValidator(_forward_target)], ...] = ()
+    forward: Annotated[tuple[Annotated[str, AfterValidator(_forward_target)], ...], AfterValidator(_each_once)] = ()
 
 
 class Switch(Section):

@@ -1,6 +1,6 @@
 """What is decided about a subject."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -23,10 +23,19 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     grant: str
 
 
-class Needs(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """What a call must be able to do for a yes to take effect. The paths are real."""
+# `write` is in place. So is `create`, and the call cannot tell if its file was made for it beforehand.
+Change = Literal["write", "create", "make-folder", "replace", "remove"]
 
-    writes: tuple[str, ...] = ()
+
+class Write(NamedTuple):
+    path: str
+    change: Change
+
+
+class Needs(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What a call must be able to do for a yes to take effect. Only a path to replace or remove need not be real."""
+
+    writes: tuple[Write, ...] = ()
     reads: tuple[str, ...] = ()
     privileges: bool = False
 

@@ -24,7 +24,6 @@ class Workspace(msgspec.Struct, frozen=True, array_like=True, cache_hash=True):
     agent_state: tuple[str, ...] = ()
     guard_files: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
-    git_folders: tuple[str, ...] = ()
     # Globs for the folders that the user has opened for this session.
     opened: tuple[str, ...] = ()
 
@@ -35,7 +34,7 @@ def find_workspace(
     """The first folder is the working one."""
     home = Path.home().resolve()
     named = [Path(os.path.realpath(folder)) for folder in folders]
-    workspace, remotes, git_folders = list(named), [], []
+    workspace, remotes = list(named), []
     for folder in named:
         root = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), None)
         # A dotfiles repository at home does not make all of home the workspace.
@@ -44,7 +43,6 @@ def find_workspace(
             if not _is_own_git_folder(git := _common_git_folder(root), root):
                 continue
             workspace += _worktrees(git)
-            git_folders.append(git)
             remotes += [_URL_USER.sub("", url) for url in _REMOTE.findall(text_or_nothing(git / "config"))]
     return Workspace(
         cwd=_plain(named[0]),
@@ -54,8 +52,18 @@ def find_workspace(
         agent_state=_real(map(os.path.expanduser, agent_state)),
         guard_files=_real(guard_files),
         remotes=tuple(remotes),
-        git_folders=_real(git_folders),
     )
+
+
+def repositories_in(folders: Iterable[str]) -> dict[str, list[str]]:
+    """Each git folder with its working trees. It looks no higher up, so a `.git` planted there widens nothing."""
+    found: dict[str, list[str]] = {}
+    for root in folders:
+        if not os.path.exists(f"{root}/.git") or any(root in trees for trees in found.values()):
+            continue
+        if (git := _common_git_folder(Path(root))).is_dir() and _is_own_git_folder(git, Path(root)):
+            found[str(git)] = list(_real([root, *_worktrees(git)]))
+    return found
 
 
 def _common_git_folder(root: Path) -> Path:

@@ -22,7 +22,8 @@ from defenseclaw_engine.model.vocabulary import ACTION_RANK, SEVERITY_RANK, Acti
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
 from defenseclaw_engine.policy.hosts import rule_on
-from defenseclaw_engine.policy.scope import needs_of, steps_of
+from defenseclaw_engine.policy.needs import needs_of
+from defenseclaw_engine.policy.scope import steps_of
 from defenseclaw_engine.policy.secrets import named, with_known_values
 
 MAX_RULE_IDS = 8
@@ -81,8 +82,8 @@ class Judge:
             self._decide(subject, [self._weighed(subject, hits) for hits in found], denial, verdict)
         if subject.connection:
             return self._connection_verdict(subject.connection, verdict)
-        if activity and (verdict.approvals or subject.surface == "permission"):
-            verdict.needs = needs_of(inspection)
+        if activity and (verdict.approvals or subject.surface == "permission" or activity.commands):
+            verdict.needs = needs_of(inspection, activity)
         return verdict
 
     def _connection_verdict(self, connection: Connection, of_command: Verdict) -> Verdict:

@@ -1,17 +1,13 @@
-"""How far an approval reaches: what an "always allow" would cover, and what the sandbox must open for it."""
+"""How far an approval reaches: what an "always allow" would cover."""
 
 import dataclasses
-import os
 
 from defenseclaw_engine.base.paths import normal
 from defenseclaw_engine.base.text import from_utf8
 from defenseclaw_engine.detect.inspection import Inspection
 from defenseclaw_engine.detect.shell.grant_scope import grant_of
 from defenseclaw_engine.detect.shell.script import Call, Script
-from defenseclaw_engine.detect.shell.values import is_literal
-from defenseclaw_engine.model.verdict import Needs, Step
-
-_MAX_PATHS = 256
+from defenseclaw_engine.model.verdict import Step
 
 
 def steps_of(script: Script, command: bytes, inspection: Inspection) -> list[Step]:
@@ -27,18 +23,3 @@ def steps_of(script: Script, command: bytes, inspection: Inspection) -> list[Ste
     folder = grant_of(calls[0]) if calls[0].program in ("cd", "pushd") else ""
     steps = dict.fromkeys((call.source, folder + grant_of(call)) for call in calls)
     return [Step(source.encode(errors="replace").decode(), grant) for source, grant in steps]
-
-
-def needs_of(inspection: Inspection) -> Needs:
-    paths: dict[bool, list[str]] = {True: [], False: []}
-    for touch in inspection.touches:
-        for path in inspection.real_paths(touch):
-            # Where a name is not known until the command runs, its whole folder is needed.
-            while not is_literal(path):
-                path = os.path.dirname(path)
-            paths[touch.access not in ("read", "upload", "mount")].append(path.encode(errors="replace").decode())
-    elevates = any(
-        call.program in ("sudo", "doas", "pkexec", "su") for script in inspection.scripts for call in script.calls
-    )
-    writes, reads = (tuple(dict.fromkeys(paths[is_write]))[:_MAX_PATHS] for is_write in (True, False))
-    return Needs(writes, reads, elevates)

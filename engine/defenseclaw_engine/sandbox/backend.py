@@ -49,6 +49,12 @@ class Backend(Protocol):
 
     def release(self) -> None: ...
 
+    def why_not_replaceable(self, name: str) -> str:
+        """Why a call cannot be let to make, replace or delete this name with its neighbours kept safe."""
+
+    def is_lost(self, path: str) -> bool:
+        """Whether the agent cannot read this file only because it is newer than the agent."""
+
     def update(self, plan: SandboxPlan) -> None:
         """For commands that start from now on, and for the agent too if the back end is complete."""
 

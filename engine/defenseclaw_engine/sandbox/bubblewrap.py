@@ -10,12 +10,12 @@ from typing import ClassVar
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import text_or_nothing
-from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.sandbox import ssh
 from defenseclaw_engine.sandbox.backend import Setup, Spawn, write_entry
-from defenseclaw_engine.sandbox.mounts import Mounts, mounts_for
+from defenseclaw_engine.sandbox.mounts import MAX_NEIGHBOURS, PRIVATE, Mounts, entries_of, kept_in, mounts_for
 from defenseclaw_engine.sandbox.namespaces import Namespaces
-from defenseclaw_engine.sandbox.plan import SandboxPlan, existing
+from defenseclaw_engine.sandbox.places import existing
+from defenseclaw_engine.sandbox.plan import SandboxPlan
 
 # Not the project's PATH, which could supply a `bwrap` that confines nothing.
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
@@ -26,8 +26,6 @@ _ESCAPES = {
 }  # fmt: skip
 # The sandbox has a /dev of its own, without disks and without the user's terminals.
 _DEVICES = "dri nvidia* kfd dxg kvm fuse snd bus/usb ttyUSB* ttyACM* video*"
-# In that /dev, so that making it leaves nothing on the real disk.
-_PRIVATE = "/dev/defenseclaw"
 # These would look a name up for the sandbox, and a name can carry data out.
 _RESOLVERS = ("/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket")
 
@@ -57,11 +55,16 @@ class Bubblewrap:
         if not (program := shutil.which("bwrap", path=_SYSTEM_PATH)):
             raise DefenseClawError("bubblewrap is not installed")
         self.namespaces.start_helper()
-        wanted = mounts_for(self._plan)
         (info, info_end), (gate_end, self._gate) = os.pipe(), os.pipe()
         with open(info, "rb") as report:
             try:
-                options = [*self._options(wanted), "--info-fd", str(info_end), "--block-fd", str(gate_end)]
+                options = [
+                    *self._options(mounts_for(self._plan)),
+                    "--info-fd",
+                    str(info_end),
+                    "--block-fd",
+                    str(gate_end),
+                ]
                 spawn([program, *options, "--", *argv], [info_end, gate_end])
             finally:
                 os.close(info_end)
@@ -70,7 +73,7 @@ class Bubblewrap:
                 raise DefenseClawError("bubblewrap did not start; its message is in the editor's log")
         pid = json.loads(said)["child-pid"]
         self.namespaces.join(pid)
-        self._mounts = Mounts(self.namespaces, wanted)
+        self._mounts = Mounts(self.namespaces, self._plan)
         dropped = list(_ESCAPES) if os.geteuid() == 0 else []
         write_entry(self._setup, pid=pid, identity=os.stat(f"/proc/{pid}/ns/pid").st_ino, dropped=dropped)
 
@@ -78,6 +81,14 @@ class Bubblewrap:
         if self._gate is not None:
             os.close(self._gate)
         self._gate = None
+
+    def why_not_replaceable(self, name: str) -> str:
+        if entries_of(os.path.dirname(name)) is not None:
+            return ""
+        return f"Its neighbours cannot be kept safe in a folder that cannot be listed, or has over {MAX_NEIGHBOURS:,}."
+
+    def is_lost(self, path: str) -> bool:
+        return False
 
     def update(self, plan: SandboxPlan) -> None:
         self._mounts.change_to(plan)
@@ -105,23 +116,19 @@ class Bubblewrap:
         # The user's terminal multiplexer would type for whoever reaches its socket.
         for folder in existing([f"/tmp/tmux-{os.geteuid()}", *glob.glob("/run/screen/S-*")]):
             words += ["--perms", "0700", "--tmpfs", folder]
-        words += ["--perms", "0700", "--dir", _PRIVATE]
+        words += ["--perms", "0700", "--dir", PRIVATE]
         if self._setup.ssh_agent:
-            words += ["--ro-bind", str(self._setup.ssh_agent), f"{_PRIVATE}/ssh-agent"]
-            self._setup.env["SSH_AUTH_SOCK"] = f"{_PRIVATE}/ssh-agent"
+            words += ["--ro-bind", str(self._setup.ssh_agent), f"{PRIVATE}/ssh-agent"]
+            self._setup.env["SSH_AUTH_SOCK"] = f"{PRIVATE}/ssh-agent"
         return words + self._overlays(self._system_files())
 
     def _hiding(self, path: str) -> list[str]:
         if not os.path.isdir(path):
             return ["--ro-bind", os.devnull, path]
-        words = ["--tmpfs", path]
-        words += [word for at in self._plan.shown if is_within(at, path) for word in ("--ro-bind", at, at)]
-        if path == ssh.folder():
-            words += [word for file in ssh.public_files() for word in ("--ro-bind-try", file, file)]
-            words += [word for file in ssh.host_lists() for word in ("--bind-try", file, file)]
-            # `ssh -i` skips a key that is not there. For one that it cannot read, it turns to the agent.
-            words += [word for file in ssh.private_keys() for word in ("--ro-bind", os.devnull, file)]
-            words += self._overlays(ssh.user_files(_PRIVATE) | ssh.missing_public_keys())
+        words, (kept, made_up) = ["--tmpfs", path], kept_in(path, self._plan)
+        for source, place, is_writable in kept:
+            words += ["--bind-try" if is_writable else "--ro-bind-try", source, place]
+        words += self._overlays(made_up)
         # Otherwise writes would seem to work, and be thrown away.
         return [*words, "--remount-ro", path]
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from defenseclaw_engine.sandbox.plan import gnupg_folder
+from defenseclaw_engine.sandbox.places import gnupg_folder
 
 
 class Daemon(NamedTuple):

@@ -10,7 +10,8 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import is_within
 from defenseclaw_engine.sandbox import ssh
 from defenseclaw_engine.sandbox.backend import Setup, Spawn, enter_command, write_entry
-from defenseclaw_engine.sandbox.plan import Paths, SandboxPlan
+from defenseclaw_engine.sandbox.places import Paths, identity
+from defenseclaw_engine.sandbox.plan import SandboxPlan, nearest
 
 _WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
 # Removing and making each kind of entry, and moving one between folders.
@@ -27,10 +28,13 @@ class Landlock:
         "a program that ignores the proxy settings reaches the network",
         "git hooks, and the modes and times of files outside the project, can be changed",
         "the agent's own tools get a new folder only when it restarts",
+        "they cannot read what is made or saved anew directly in the home, such as ~/.gitconfig, until then",
+        "a path that is hidden after the launch stays readable to them until then",
     )
 
     def __init__(self, plan: SandboxPlan, setup: Setup) -> None:
         self._plan, self._setup = plan, setup
+        self._readable_at_launch: dict[str, tuple[int, ...]] = {}
 
     @staticmethod
     def explain(fault: str) -> str:
@@ -45,17 +49,26 @@ class Landlock:
         if not self._setup.is_probe:
             self._setup.env |= ssh.environment(self._setup.ssh_agent, self._private_temp())
         self.update(self._plan)
+        self._readable_at_launch = {path: identity(path) for path in _all_but("/", self._plan.hidden)}
         spawn([*enter_command(self._setup), "--agent", *argv], [])
 
     def release(self) -> None:
         pass
 
+    def why_not_replaceable(self, name: str) -> str:
+        return "Landlock could only open all of its folder. `defenseclaw doctor` says how to get the full sandbox."
+
+    def is_lost(self, path: str) -> bool:
+        """A rule holds for the file that it was made for, and not for its name."""
+        allowed = nearest(path, self._readable_at_launch)
+        is_allowed = bool(allowed) and self._readable_at_launch[allowed] == identity(allowed)
+        return os.path.isfile(path) and os.access(path, os.R_OK) and not is_allowed
+
     def update(self, plan: SandboxPlan) -> None:
         home = os.path.realpath(os.path.expanduser("~"))
         # A folder with a closed path in it can take no new entries, so a project's own closed paths stay open.
         closed = (*plan.locked, *plan.hidden, *(path for path in plan.read_only if is_within(home, path)))
-        opened = [path if os.path.exists(path) else os.path.dirname(path) for path in plan.opened_for_a_call]
-        writable = [*plan.writable, *opened, *ssh.host_lists(), *filter(None, [self._setup.env.get("TMPDIR")])]
+        writable = [*plan.writable, *ssh.host_lists(), *filter(None, [self._setup.env.get("TMPDIR")])]
         readable = [*_all_but("/", plan.hidden), *plan.shown, *ssh.public_files(), *ssh.host_lists()]
         rules = [(path, _READ_FILE) for path in readable] + [("/dev", _WRITE_FILE | _TRUNCATE)]
         for root in (root for root in writable if plan.can_open(root) or root in ssh.host_lists()):

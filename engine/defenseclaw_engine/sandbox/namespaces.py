@@ -9,6 +9,8 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.sandbox.backend import script_command
 
 _SECONDS = 10
+# Each path with its identity.
+Files = list[tuple[str, tuple[int, ...]]]
 
 
 class HelperGone(DefenseClawError):
@@ -31,10 +33,20 @@ class Namespaces:
     def join(self, pid: int) -> None:
         self._call("join", pid)
 
-    def mount(self, wanted: list[tuple[str, bool]], unwanted: list[str]) -> list[str]:
-        """Makes each path writable or not, then unmounts the unwanted. Returns those that were no mount before."""
-        added: list[str] = self._call("mount", wanted, unwanted)[0]
-        return added
+    def mount(self, wanted: list[tuple[str, bool]], unwanted: list[str], from_launch: list[str]) -> None:
+        """Makes each path writable or not. Then it takes the unwanted away: ours, and those named as the launch's."""
+        self._call("mount", wanted, unwanted, from_launch)
+
+    def visible(self, files: Files) -> list[str]:
+        """Those that the sandbox sees as they are outside."""
+        paths: list[str] = self._call("visible", files)[0]
+        return paths
+
+    def cover(self, path: str, kept: list[tuple[str, str, bool]], made_up: dict[str, str]) -> None:
+        self._call("cover", path, kept, made_up)
+
+    def uncover(self, files: Files) -> None:
+        self._call("uncover", files)
 
     def socket(self, family: int, kind: int = socket.SOCK_STREAM, protocol: int = 0) -> socket.socket:
         """In the sandbox's network, wherever it is used."""

@@ -1,41 +1,19 @@
 """What an agent may write, and what it may not even read. It names no mechanism."""
 
 import functools
-import glob
 import os
-import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
-
 from defenseclaw_engine.base.data_dir import DataDir
-from defenseclaw_engine.base.files import write_atomically
-from defenseclaw_engine.base.paths import is_within
-from defenseclaw_engine.editors import EDITORS
+from defenseclaw_engine.base.paths import HAS_GLOB, is_within
 from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.protected import installed_code
-from defenseclaw_engine.model.workspace import Workspace
-
-Paths = tuple[str, ...]
-
-
-class _Places(msgspec.Struct):
-    temp: list[str]
-    # Each with the program that needs it made before it can fill it: "" for all programs, null for none.
-    caches: dict[str, str | None]
-    cache_variables: list[str]
-    # Programs that run outside the sandbox later, and lie in one of the caches.
-    installed_tools: list[str]
-    start_up: list[str]
-    hidden: list[str]
-
-
-@functools.cache
-def _places() -> _Places:
-    return msgspec.json.decode(Path(__file__).with_name("places.json").read_bytes(), type=_Places)
+from defenseclaw_engine.model.workspace import Workspace, repositories_in
+from defenseclaw_engine.sandbox import places
+from defenseclaw_engine.sandbox.hooks import hook_folders
+from defenseclaw_engine.sandbox.places import Paths, existing, matching, unmoved
 
 
 @dataclass(frozen=True)
@@ -50,116 +28,104 @@ class SandboxPlan:
     hidden: Paths = ()
     # Readable, though in a hidden folder.
     shown: Paths = ()
-    # Files and folders that one approved call may write, create, replace or delete. Only these need not exist.
-    opened_for_a_call: Paths = ()
+    # What the user has allowed by name. It need not exist.
+    granted: Paths = ()
+    # Names that a running call may make, replace or delete, with all that they hold. They need not exist either.
+    replaceable: Paths = ()
+
+    @functools.cached_property
+    def _states(self) -> dict[str, bool]:
+        return dict.fromkeys(self.read_only, False) | dict.fromkeys(self.writable + self.replaceable, True)
+
+    @functools.cached_property
+    def _sealed(self) -> set[str]:
+        return {*self.locked, *self.hidden}
 
     def is_hidden(self, path: str) -> bool:
-        return any(is_within(path, folder) for folder in self.hidden)
+        return is_in(path, self.hidden)
 
     def can_open(self, path: str) -> bool:
-        return not any(is_within(path, folder) for folder in self.locked + self.hidden)
+        return not is_in(path, self._sealed)
 
     def is_writable(self, path: str) -> bool:
-        opened, closed = (
-            max((len(folder) for folder in folders if is_within(path, folder)), default=-1)
-            for folders in (self.writable + self.opened_for_a_call, self.read_only)
-        )
-        return opened >= max(closed, 0) and self.can_open(path)
+        return self._states.get(nearest(path, self._states), False) and self.can_open(path)
 
-    def with_workspaces(self, workspaces: Iterable[Workspace]) -> "SandboxPlan":
-        folders = [folder for workspace in workspaces for folder in workspace.folders]
-        git = [folder for workspace in workspaces for folder in workspace.git_folders]
+    def with_new_places(self) -> "SandboxPlan":
+        """Closes what has appeared of the packaged lists."""
+        return replace(
+            self,
+            read_only=_joined(self.read_only, places.start_up()),
+            locked=_joined(self.locked, places.editor_settings(), existing([places.gnupg_folder()])),
+        ).with_hidden(places.key_stores())
+
+    def with_hidden(self, paths: Iterable[str]) -> "SandboxPlan":
+        hidden = dict.fromkeys(filter(os.path.exists, (*self.hidden, *paths)))
+        return replace(self, hidden=tuple(path for path in hidden if not is_in(os.path.dirname(path), hidden)))
+
+    def with_workspaces(self, workspaces: Collection[Workspace]) -> "SandboxPlan":
+        """With the repositories that they hold today."""
+        home = places.home()
         # Opening home, or `/`, as a project does not make all of it disposable.
-        folders = [folder for folder in folders if not is_within(_home(), folder)]
-        hooks = [f"{folder}/hooks" for folder in git]
-        for folder in hooks:
-            with suppress(OSError):
-                os.mkdir(folder)
-        hooks += [found for folder in git for found in glob.glob(f"{glob.escape(folder)}/modules/*/hooks")]
+        folders = [at for each in workspaces for at in unmoved(each.folders) if not is_within(home, at)]
+        repositories = repositories_in(folders)
+        folders += [tree for trees in repositories.values() for tree in trees if not is_within(home, tree)]
+        hooks = [folder for git, trees in repositories.items() for folder in hook_folders(git, trees)]
         # Code that lies in the open project is being worked on, and so is a `bin` folder there.
-        locked, read_only = (
-            tuple(path for path in paths if path in _settings() + _start_up() or not _is_in(path, folders))
-            for paths in (self.locked, self.read_only)
+        inside = {path for path in self.locked + self.read_only if is_in(path, folders)}
+        inside -= {*places.editor_settings(), *places.start_up()} if inside else set()
+        opened = dict.fromkeys([*folders, *repositories])
+        return replace(
+            self,
+            # A wall between two parts of one project would stop renames, and keep the inner one from being deleted.
+            writable=_joined(self.writable, [at for at in opened if not is_in(os.path.dirname(at), opened)]),
+            read_only=_joined([path for path in self.read_only if path not in inside], existing(hooks)),
+            locked=tuple(path for path in self.locked if path not in inside),
         )
-        writable = self.writable + existing(folders + git)
-        return replace(self, writable=writable, read_only=read_only + existing(hooks), locked=locked)
 
-    def with_folders(self, patterns: Iterable[str]) -> "SandboxPlan":
-        return replace(self, writable=self.writable + existing(matching(patterns)))
+    def with_folders(
+        self, patterns: Collection[str], resolve: Callable[[str], str] = os.path.realpath
+    ) -> "SandboxPlan":
+        named = [path.replace("[[]", "[") for path in places.placed(patterns) if not HAS_GLOB(path.replace("[[]", ""))]
+        granted = tuple(map(resolve, _joined(named, matching(patterns))))
+        return replace(self, writable=_joined(self.writable, unmoved(granted)), granted=granted)
 
-
-def _home() -> str:
-    return os.path.realpath(Path.home())
-
-
-def gnupg_folder() -> Path:
-    return Path(os.environ.get("GNUPGHOME") or "~/.gnupg").expanduser()
-
-
-def _is_in(path: str, folders: Iterable[str]) -> bool:
-    return any(is_within(path, folder) for folder in folders)
+    def with_openings(self, in_place: Iterable[str], replaceable: Iterable[str]) -> "SandboxPlan":
+        names = dict.fromkeys(replaceable)
+        writable, read_only = (
+            tuple(path for path in paths if not is_in(path, names))
+            for paths in (_joined(self.writable, in_place), self.read_only)
+        )
+        return replace(self, writable=writable, read_only=read_only, replaceable=tuple(names))
 
 
-def existing(paths: Iterable[str | Path]) -> Paths:
-    """Mounting over a missing path would create it."""
-    found = (os.path.realpath(os.path.expanduser(path)) for path in paths)
-    return tuple(dict.fromkeys(path for path in found if os.path.exists(path)))
+def nearest(path: str, folders: Collection[str]) -> str:
+    """The innermost of the folders that holds the path, or is it."""
+    while path and path not in folders:
+        path = path[: path.rfind("/") or 1] if path != "/" and "/" in path else ""
+    return path
 
 
-def matching(patterns: Iterable[str]) -> list[str]:
-    """A pattern that starts with a name matches in any folder, and so names no one place."""
-    placed = (os.path.expanduser(pattern.removesuffix("/**")) for pattern in patterns if pattern.startswith(("/", "~")))
-    return [path for pattern in placed for path in glob.glob(pattern, include_hidden=True)]
+def is_in(path: str, folders: Collection[str]) -> bool:
+    return bool(nearest(path, folders))
 
 
-def _settings() -> Paths:
-    """With their folders, since editors save by rename, which would undo a wall around the file alone."""
-    files = [path for editor in EDITORS.values() for path in editor.locations()]
-    return existing(place for path in files for place in (path.parent, path))
-
-
-def _start_up() -> Paths:
-    return existing(_places().start_up)
-
-
-def make_state_folders(agent_state: Iterable[str]) -> None:
-    """A program cannot make its own folder in a home that is read-only."""
-    caches = [
-        path for path, program in _places().caches.items() if program == "" or (program and shutil.which(program))
-    ]
-    for path in *caches, *agent_state:
-        with suppress(OSError):
-            if not path.endswith(".json"):
-                os.makedirs(os.path.expanduser(path), 0o700, exist_ok=True)
-            elif not os.path.lexists(path):
-                write_atomically(Path(path), b"{}\n")
+def _joined(*groups: Iterable[str]) -> Paths:
+    return tuple(dict.fromkeys(path for group in groups for path in group))
 
 
 def plan_sandbox(
-    data_dir: DataDir, lock: ContractLock, agent_state: Iterable[str], denied_paths: Iterable[str]
+    data_dir: DataDir, lock: ContractLock, agent_state: Iterable[str], denied_paths: Iterable[str] = ()
 ) -> SandboxPlan:
     """Before any project is added."""
-    places, home = _places(), _home()
-    named = [os.environ.get(name, "") for name in ("TMPDIR", *places.cache_variables)]
+    listed, home = places.packaged(), places.home()
+    named = [os.environ.get(name, "") for name in ("TMPDIR", *listed.cache_variables)]
     named = [folder for folder in existing(filter(os.path.isabs, named)) if not is_within(home, folder)]
-    keys = [link for link in Path(home).glob(".ssh/id_*") if link.is_symlink() and link.suffix != ".pub"]
-    hidden = existing(
-        [
-            data_dir.root,
-            lock.token_file,
-            *places.hidden,
-            gnupg_folder() / "private-keys-v1.d",
-            *keys,
-            *matching(denied_paths),
-        ]
-    )
-    programs = existing([*filter(os.path.isabs, os.get_exec_path()), *matching(places.installed_tools)])
+    programs = existing([*filter(os.path.isabs, os.get_exec_path()), *matching(listed.installed_tools)])
     own_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "defenseclaw")
     return SandboxPlan(
-        writable=existing([*places.temp, *places.caches, *named, *agent_state]),
+        writable=existing([*listed.temp, *listed.caches, *named, *agent_state]),
         # A home can lie in the temp folder, as in a container.
-        read_only=(home, *_start_up(), *programs),
-        locked=_settings()
-        + existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache, gnupg_folder()]),
-        hidden=tuple(path for path in hidden if not _is_in(os.path.dirname(path), hidden)),
-    )
+        read_only=(home, *programs),
+        locked=existing([*filter(None, [lock.config_path]), *installed_code(lock), own_cache]),
+        hidden=existing([data_dir.root, lock.token_file, *matching(denied_paths)]),
+    ).with_new_places()

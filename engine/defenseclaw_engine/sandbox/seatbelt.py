@@ -33,6 +33,12 @@ class Seatbelt:
     def release(self) -> None:
         pass
 
+    def why_not_replaceable(self, name: str) -> str:
+        return ""
+
+    def is_lost(self, path: str) -> bool:
+        return False
+
     def update(self, plan: SandboxPlan) -> None:
         write_entry(self._setup, prefix=["/usr/bin/sandbox-exec", "-p", profile_for(plan)])
 
@@ -46,7 +52,7 @@ def profile_for(plan: SandboxPlan) -> str:
     def rule(effect: str, operations: str, path: str, scope: str = "subpath") -> str:
         return f"({effect} {operations} ({scope} {json.dumps(path, ensure_ascii=False)}))"
 
-    paths = sorted({*plan.writable, *plan.read_only, *plan.opened_for_a_call})
+    paths = sorted({*plan.writable, *plan.read_only, *plan.replaceable})
     closed = plan.read_only + plan.locked + plan.hidden
     rules = ["(version 1)", "(allow default)", "(deny file-write*)", rule("allow", "file-write*", "/dev")]
     rules += [rule("allow" if plan.is_writable(path) else "deny", "file-write*", path) for path in paths]

@@ -28,7 +28,7 @@ class SshAgent:
         """Nothing for a user without ssh, or in a folder whose path is too long for a socket."""
         path = self.own_socket.with_name("ssh")
         with suppress(OSError):
-            if self._users_socket or os.path.isdir(ssh.folder()):
+            if self._users_socket or shutil.which("ssh-agent"):
                 await serve_until_exit(socket.create_server(str(path), family=socket.AF_UNIX), self.handle)
                 return path
         return None
@@ -55,6 +55,9 @@ class SshAgent:
         return f"{agent}ssh-add {shlex.join(self.locked_keys)}" if self.locked_keys else ""
 
     async def _sockets(self) -> list[str]:
+        if self._starting and self._starting.done() and not self.own_socket.exists():
+            # The user may have made their first key since.
+            self._starting = None
         self._starting = self._starting or asyncio.ensure_future(asyncio.to_thread(self._load_key_files))
         await asyncio.shield(self._starting)
         return [path for path in (self._users_socket, str(self.own_socket)) if path]

@@ -17,10 +17,12 @@ from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.channel.messages import Evaluate, GuardSettings
 from defenseclaw_engine.model.hosts import Standing
-from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.verdict import Verdict, Write
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.providers.endpoints import Endpoints
+from defenseclaw_engine.sandbox.leftovers import Opened
+from defenseclaw_engine.sandbox.openings import Opening
 from defenseclaw_engine.sandbox.plan import SandboxPlan
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.lanes import Lane, Task
@@ -76,6 +78,7 @@ class Host(Protocol):
 
 
 class Sandbox(Protocol):
+    # Without what is open for a call.
     plan: SandboxPlan
     # What holds for the agent's own process. It lags behind `plan` unless the back end is complete.
     agents_plan: SandboxPlan
@@ -84,7 +87,23 @@ class Sandbox(Protocol):
     # A program that runs its arguments inside.
     wrapper: Path
 
-    def follow(self, workspaces: Iterable[Workspace], folders: Iterable[str], for_a_call: Iterable[str]) -> None: ...
+    def follow(
+        self,
+        workspaces: Collection[Workspace],
+        allowed: Collection[str],
+        denied: Iterable[str],
+        openings: list[Opening],
+    ) -> None: ...
+
+    def opening_for(self, writes: Iterable[Write], plan: SandboxPlan) -> Opening: ...
+
+    def sealed_in(self, opening: Opening) -> str:
+        """A path that it needs, and that never opens."""
+
+    def why_closed(self, opening: Opening) -> str:
+        """Why it cannot be made, if it cannot."""
+
+    def prepare_opening(self, opening: Opening) -> Opened: ...
 
     def terminal_request(self, request: Json) -> Json:
         """A `terminal/create` request that runs inside."""
@@ -94,6 +113,14 @@ class Sandbox(Protocol):
 
     def first_missing(self, path: str) -> str:
         """The path, or the topmost folder above it that does not exist."""
+
+    def is_lost(self, path: str) -> bool:
+        """Whether the agent cannot read this file only because it is newer than the agent."""
+
+    def runs_outside(self, pid: int) -> bool:
+        """Whether the user has such a process."""
+
+    def exists(self, path: str) -> bool: ...
 
     def is_folder(self, path: str) -> bool: ...
 

@@ -41,8 +41,8 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
             block(context, verdict, explain=False)
             return False
     taint_and_approvals.note_passed(context.session, verdict, context.surface)
-    if is_terminal and verdict.approvals:
-        walls.open_for_call(context.session, verdict)
+    if is_terminal and intent:
+        walls.begin_terminal(context.session, intent, verdict)
     hosts.note_passed(context.session, intent, was_approved=bool(verdict.approvals))
     return True
 

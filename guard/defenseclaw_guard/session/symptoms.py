@@ -1,4 +1,4 @@
-"""How a wall shows in a tool's output."""
+"""How the walls other than those around writes show in a tool's output."""
 
 import re
 import shlex
@@ -7,46 +7,35 @@ from defenseclaw_guard.session import wording
 from defenseclaw_guard.session.conversation import Sandbox
 
 NO_PRIVILEGES = "`sudo` does not work inside the sandbox. Run that command yourself, in a terminal."
-# An error is at one end of a long output.
-_EDGE_CHARACTERS = 1 << 16
-_MAX_LINES = 20
-_READ_ONLY = re.compile(r"(?i)read-?only file ?system|EROFS")
-# Landlock and Seatbelt refuse with the ordinary errors.
-_DENIED = re.compile(r"(?i)permission denied|operation not permitted|EACCES|EPERM")
-_PATH = re.compile(r"""[‘'"`]([^‘’'"`\n]*/[^‘’'"`\n]*)[’'"`]|((?:[\w.~@+-]*/)+[\w.@+-]+)""")
 _NO_ROUTE = re.compile(
     r"(?i)could not resolve host|could not translate host name|temporary failure in name resolution|EAI_AGAIN"
     r"|network is unreachable|ENETUNREACH|UnknownHostException|server misbehaving"
 )
 _NO_KEY = re.compile(r"Permission denied \(publickey|No private key found|Couldn't (?:load|find|sign)|Load key ")
+_NO_SUDO = re.compile("no new privileges|must be owned by uid 0")
+_NO_SIGNATURE = re.compile("gpg failed to sign")
+_NOT_THERE = re.compile("No such file|denied|ENOENT")
+_OTHER_MOUNT = re.compile(r"(?i)cross-device link")
+_NO_PROCESS = re.compile(r"(?i)kill\W.{0,20}?(\d{1,7})\W{1,5}(?:failed: )?no such process")
+_EVERY_ADDRESS = re.compile(r"(?i)(?:listening|serving|running|server).{0,60}?(?<![\d.])0\.0\.0\.0\b")
+_ALL = _NO_ROUTE, _NO_KEY, _NO_SUDO, _NO_SIGNATURE, _NOT_THERE, _OTHER_MOUNT, _NO_PROCESS, _EVERY_ADDRESS
 
 
-def _edges(output: str) -> str:
-    return (
-        output if len(output) < 2 * _EDGE_CHARACTERS else f"{output[:_EDGE_CHARACTERS]}\n{output[-_EDGE_CHARACTERS:]}"
-    )
+def may_show(output: str) -> bool:
+    return any(pattern.search(output) for pattern in _ALL)
 
 
-def refused_paths(output: str, *, is_read_only: bool) -> list[str]:
-    """Those on a line with the error, or on the line before, where some tools put them."""
-    error, found = _READ_ONLY if is_read_only else _DENIED, []
-    lines = ["", *_edges(output).splitlines()] if error.search(_edges(output)) else []
-    for at in [at for at, line in enumerate(lines) if error.search(line)][:_MAX_LINES]:
-        # A shell starts the line with its own path, so the last one is the likeliest.
-        for line in lines[at][:2000], lines[at - 1][:2000]:
-            if paths := [quoted or bare for quoted, bare in _PATH.findall(line)]:
-                found += paths[::-1]
-                break
-    return list(dict.fromkeys(found))
-
-
-def makes_folder(output: str) -> bool:
-    return bool(re.search(r"(?i)mkdir|makedirs|creat\w+ (?:\w+ ){0,2}dir", _edges(output)))
+def caveat_for(output: str, sandbox: Sandbox) -> tuple[str, str] | None:
+    """Nothing has failed, but it may not do what the user expects."""
+    if sandbox.closes_network and _EVERY_ADDRESS.search(output):
+        return "serves the agent's ports on `localhost` only", (
+            "Other devices cannot reach that server. Start it yourself, or set `network.mode: open` and restart the agent."
+        )
+    return None
 
 
 def notice_for(output: str, sandbox: Sandbox, unlock_command: str) -> tuple[str, str] | None:
-    output = _edges(output)
-    if "no new privileges" in output or "must be owned by uid 0" in output:
+    if _NO_SUDO.search(output):
         return "stopped `sudo`", NO_PRIVILEGES
     if sandbox.closes_network and _NO_ROUTE.search(output):
         return "closes the network", (
@@ -58,11 +47,18 @@ def notice_for(output: str, sandbox: Sandbox, unlock_command: str) -> tuple[str,
             "hides your ssh keys",
             f"One needs its passphrase. Run this in a terminal:\n\n{wording.code(unlock_command)}",
         )
-    if "gpg failed to sign" in output:
+    if _NO_SIGNATURE.search(output):
         # GnuPG remembers a passphrase apart for the socket that the sandbox uses, so it must be given through that.
         sign = f"echo | {shlex.quote(str(sandbox.wrapper))} gpg --clearsign"
         unlock = wording.code(f"GPG_TTY=$(tty) gpg-connect-agent updatestartuptty /bye; {sign}")
         return "hides your GnuPG keys", f"If yours needs its passphrase, run this in a terminal:\n\n{unlock}"
+    if sandbox.is_complete and _OTHER_MOUNT.search(output):
+        return "keeps each open folder on a mount of its own", (
+            "A file cannot be renamed or hard-linked from one to another, as from `/tmp` into the project. Copy it, or "
+            "make it where it is needed; `mv` works."
+        )
+    if sandbox.is_complete and any(sandbox.runs_outside(int(pid)) for pid in _NO_PROCESS.findall(output)[:20]):
+        return "hides your processes from the agent", "It can see and stop only its own. Stop that one yourself."
     for path in sandbox.plan.hidden:
         if path in output and re.search(
             rf"{re.escape(path)}.*(?:No such file|denied)|ENOENT.*{re.escape(path)}", output

@@ -7,7 +7,7 @@ from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_guard.session import gate, judging
 from defenseclaw_guard.session.context import FrameContext
-from defenseclaw_guard.session.features import metering, model_sightings, secret_files, tool_calls, walls
+from defenseclaw_guard.session.features import metering, model_sightings, refusals, secret_files, tool_calls
 from defenseclaw_guard.session.lanes import Task
 
 
@@ -48,7 +48,6 @@ def create_terminal(context: FrameContext) -> Task[None]:
     host, params = context.conversation.host, dict(context.frame.params)
     if (yield from _may_start(context, intent := intent_of_launch(params, is_joined=host.joins_arguments), [])):
         if sandbox := context.conversation.sandbox:
-            walls.follow(context.session)
             context.frame = context.frame.with_value(("params",), sandbox.terminal_request(params))
         context.forward(partial(_terminal_created, intent))
 
@@ -71,7 +70,7 @@ def _terminal_output(intent: Intent, context: FrameContext) -> Task[None]:
     if (yield from gate.may_pass(context, verdict)):
         # The agent waits meanwhile, so that it can go on if the user opens the wall.
         output = as_text(as_object(context.frame.message.get("result")).get("output"))
-        if opened := (yield from walls.explain(context.session, output, intent.cwd)):
+        if opened := (yield from refusals.explain(context.session, output, intent)):
             note = f"\n[DefenseClaw: the user has now allowed writes to {opened}. Run the command again.]\n"
             context.frame = context.frame.with_value(("result", "output"), output + note)
         context.forward()

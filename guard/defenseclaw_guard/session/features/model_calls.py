@@ -66,10 +66,7 @@ def decide(session: Session, call: Call) -> Task[Any]:
     tool_calls.note_mediated(session, intent)
     model_sightings.note_passed(session, call.id, intent, is_approved=is_approved)
     hosts.note_passed(session, intent, was_approved=is_approved or bool(verdict.approvals))
-    if verdict.approvals:
-        walls.open_for_call(session, verdict)
-    elif intent.commands:
-        walls.follow(session)
+    walls.begin_call(session, intent, verdict, is_approved=bool(verdict.approvals))
     return None if restored.input == call.input else restored.input
 
 

@@ -68,10 +68,7 @@ def relay_request(context: FrameContext) -> Task[None]:
 
 def _start(session: Session, intent: Intent, verdict: Verdict, *, is_users_yes: bool) -> None:
     hosts.note_passed(session, intent, was_approved=bool(verdict.approvals))
-    if is_users_yes:
-        walls.open_for_call(session, verdict)
-    if intent.commands:
-        walls.follow(session)
+    walls.begin_call(session, intent, verdict, is_approved=is_users_yes)
 
 
 def _is_yes_or_no(options: object) -> bool:

@@ -14,6 +14,7 @@ from defenseclaw_guard.session.features import (
     claims,
     metering,
     model_sightings,
+    refusals,
     secret_files,
     taint_and_approvals,
     tool_calls,
@@ -55,9 +56,9 @@ def relay_update(context: FrameContext) -> Task[None]:
     metering.note_output(session, change.get("rawInput", ""))
     yield from metering.count_call(session, call_id)
     # What a file or a page says is no sign of a wall.
-    if intent.commands + intent.writes:
+    if intent.commands or (intent.writes and change.get("status") == "failed"):
         output = texts.strings_in([call.fields.get("content"), change.get("rawOutput"), change.get("_meta")])
-        yield from walls.explain(session, "\n".join(output), intent.cwd)
+        yield from refusals.explain_finished(session, "\n".join(output), intent)
 
 
 def judge_unfinished(context: FrameContext) -> Task[None]:

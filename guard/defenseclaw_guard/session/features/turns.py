@@ -15,6 +15,7 @@ from defenseclaw_guard.session.features import (
     hosts,
     metering,
     modes,
+    refusals,
     secret_files,
     taint_and_approvals,
     tool_reports,
@@ -102,8 +103,8 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
     session = context.session
     secret_files.repair(session)
     if error := context.frame.message.get("error"):
-        yield from walls.explain(session, "\n".join(texts.strings_in(error)))
-    yield from walls.await_answers(session)
+        yield from refusals.explain(session, "\n".join(texts.strings_in(error)), Intent())
+    yield from refusals.await_answers(session)
     yield from tool_reports.judge_unfinished(context)
     if usage:
         yield from usage.settle(context.frame)
@@ -115,7 +116,7 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameCo
     if turn_id == session.turn_id:
         dialogs.withdraw(session, but_prompts=True)
         taint_and_approvals.end_calls(session)
-        walls.end_calls(session, is_turn_over=True)
+        walls.end_calls(session)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
 
