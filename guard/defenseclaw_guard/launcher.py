@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from defenseclaw_engine.agents.adapter import arrange
+from defenseclaw_engine.agents.evidence import nearest_build
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.launch.command_line import Launch
@@ -40,6 +41,8 @@ async def start_agent(
     network = Network(
         pump, conversation, is_closed=bool(backend and backend.is_complete) and settings.network_mode != "open"
     )
+    if settings.model_traffic == "inspect" and (build := nearest_build(launch.agent, lock.agent_pin.version)):
+        conversation.claims = build.held
     (shown := folder / "public").mkdir()
     env = network.inspect_model(shown) if settings.model_traffic == "inspect" else {}
     # Bind mounts keep uv from linking files out of its cache, which it would warn about each time.

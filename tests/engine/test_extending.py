@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+from tests.support import agents_table
+
 DETECTOR = """
 from typing import Literal
 from defenseclaw_engine.detect.finding import Finding
@@ -44,3 +46,7 @@ def test_a_new_adapter_is_found_by_its_agents_id(rig):
     adapter = "def arrange(arranged, cwd): arranged.argv.append('--ask')"
     launch = "from defenseclaw_engine.agents.adapter import arrange; print(arrange('devin', ['devin'], {}, '/').argv)"
     assert run_with(rig, "agents.adapters", "devin.py", adapter, launch) == "['devin', '--ask']\n"
+
+
+def test_the_table_of_agents_is_the_packaged_evidence():
+    assert agents_table.table() in agents_table.PAGE.read_text()

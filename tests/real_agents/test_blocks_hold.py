@@ -144,3 +144,8 @@ def test_opencode_keeps_the_secret_in_an_attached_file_that_it_rewrites(rig, mod
     model.script = [write(file, f"TOKEN={marker}\nDEBUG=1\n")]
     editor.prompt({"type": "resource", "resource": {"uri": file.as_uri(), "text": file.read_text()}})
     assert (file.read_text(), token() in model.seen) == (f"TOKEN={token()}\nDEBUG=1\n", False)
+
+
+def test_codex_falls_back_from_websockets(rig, model, start):
+    model.script = [run("touch ran.txt")]
+    assert (start("codex", websockets="true").prompt(), made(rig)) == ("end_turn", ["ran.txt"])

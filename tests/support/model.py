@@ -72,6 +72,7 @@ def _results_in(body):
 class Model(ThreadingHTTPServer):
     usage = (10, 5, 0)
     compresses = False
+    codex_options = {}
 
     def __init__(self, host="127.0.0.1", tls=None, name=None):
         super().__init__((host, 0), _Handler)
@@ -106,6 +107,7 @@ class Model(ThreadingHTTPServer):
             tool, given = (
                 ("apply_patch", args["input"]) if "input" in args else ("exec_command", {"cmd": args["command"]})
             )
+            given = given if "input" in args else given | self.codex_options
             calls = [("exec", f"text(await tools.{tool}({json.dumps(given)}))")]
         return Answer(calls=calls, model=body.get("model", "gemini-2.5-flash"), usage=self.usage, step=len(results))
 
@@ -118,6 +120,12 @@ class Received:
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        self.server.requests.append(Received(self))
+        self.send_response(404 if "/v1" in self.path else 200)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
 
     def do_POST(self):
         self.server.requests.append(request := Received(self))

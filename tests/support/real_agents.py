@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.support import frames
 
 INSTALLED = Path(os.environ.get("REAL_AGENTS", "/nonexistent"))
+BUILDS = "claude codex copilot gemini goose kilo kimi opencode opencode2 qwen vibe2 vibe3".split()  # noqa: SIM905
 
 
 def _write(path, content):
@@ -16,7 +17,7 @@ def _write(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
-def opencode(home, url, **settings):
+def opencode(home, url, name="opencode", **settings):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": "x"},
@@ -29,21 +30,62 @@ def opencode(home, url, **settings):
         "model": "fake/fake",
         "provider": {"fake": provider},
     }
-    _write(home / ".config/opencode/opencode.json", config | settings)
+    _write(home / f".config/{name}/{name}.json", config | settings)
     quiet = [
-        f"OPENCODE_DISABLE_{name}"
-        for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS")
+        f"{name.upper()}_DISABLE_{part}"
+        for part in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS")
     ]
     return (
-        "opencode",
-        ["opencode/node_modules/.bin/opencode", "acp"],
-        dict.fromkeys([*quiet, "OPENCODE_PURE"], "1") | {"npm_config_offline": "true"},
+        name,
+        [f"{name}/node_modules/.bin/{name}", "acp"],
+        dict.fromkeys([*quiet, f"{name.upper()}_PURE"], "1") | {"npm_config_offline": "true"},
     )
 
 
 def opencode2(home, url, **settings):
     agent, _, env = opencode(home, url, **settings)
     return agent, ["opencode2/node_modules/.bin/opencode", "acp"], env
+
+
+def kilo(home, url):
+    agent, argv, env = opencode(home, url, "kilo")
+    return agent, argv, env | {"KILO_TELEMETRY_LEVEL": "off"}
+
+
+def custom(home, url):
+    return "mine", *opencode2(home, url)[1:]
+
+
+def claude(home, url):
+    env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "x", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    return "claude", ["claude/node_modules/.bin/claude-agent-acp"], env
+
+
+def codex(home, url, websockets="false"):
+    _write(home / ".codex/config.toml", f"""\
+model_provider = "fake"
+check_for_update_on_startup = false
+analytics.enabled = false
+model_providers.fake = {{ name = "fake", base_url = "{url}/v1", wire_api = "responses", supports_websockets = {websockets} }}
+""")  # fmt: skip
+    return "codex", ["codex/node_modules/.bin/codex-acp"], {}
+
+
+def copilot(home, url):
+    env = {"OFFLINE": "true", "PROVIDER_BASE_URL": f"{url}/v1", "MODEL": "fake", "AUTO_UPDATE": "false"}
+    return "copilot", ["copilot/node_modules/.bin/copilot", "--acp"], {f"COPILOT_{k}": v for k, v in env.items()}
+
+
+def goose(home, url):
+    own = {"PROVIDER": "openai", "MODEL": "fake", "DISABLE_KEYRING": "1", "TELEMETRY_ENABLED": "false"}
+    env = {f"GOOSE_{k}": v for k, v in own.items()} | {"OPENAI_HOST": url, "OPENAI_API_KEY": "x"}
+    return "goose", ["goose/node_modules/.bin/goose", "acp"], env
+
+
+def kimi(home, url):
+    model = {"NAME": "fake", "API_KEY": "x", "PROVIDER_TYPE": "openai", "BASE_URL": f"{url}/v1"}
+    quiet = {"KIMI_DISABLE_TELEMETRY": "1", "KIMI_CODE_NO_AUTO_UPDATE": "1"}
+    return "kimi", ["kimi/node_modules/.bin/kimi", "acp"], {f"KIMI_MODEL_{k}": v for k, v in model.items()} | quiet
 
 
 def gemini(home, url):
@@ -81,6 +123,8 @@ enable_telemetry = false
 enable_update_checks = false
 enable_auto_update = false
 vibe_code_enabled = false
+enable_connectors = false
+experiments = {{ enable = false }}
 providers = [{{ name = "fake", api_base = "{url}/v1", api_key_env_var = "FAKE_KEY" }}]
 models = [{{ name = "fake", provider = "fake", alias = "fake" }}]
 """)  # fmt: skip
@@ -89,6 +133,14 @@ models = [{{ name = "fake", provider = "fake", alias = "fake" }}]
 
 def vibe3(home, url):
     return vibe2(home, url, "vibe3")
+
+
+def entries_in(printed):
+    return json.loads(printed)["results"][0]["entries"]
+
+
+def pinned_version(rig, agent):
+    return json.loads((rig.data_dir / f"acp/zed-{agent}.contract-lock.json").read_text())["agent_pin"]["version"]
 
 
 class Editor:
@@ -108,6 +160,10 @@ class Editor:
     @property
     def text(self):
         return frames.text_of(self.updates)
+
+    @property
+    def asked_by_guard(self):
+        return [frame for frame in self.asked if "DefenseClaw" in json.dumps(frame)]
 
     def prompt(self, *attached):
         blocks = [{"type": "text", "text": "Do the steps."}, *attached]
@@ -129,7 +185,8 @@ class Editor:
             case "session/request_permission":
                 self.asked.append(frame)
                 offered = {option["kind"] for option in params["options"]}
-                return frames.answer(frame, self.choice if self.choice in offered else "allow_once")
+                choice = "reject_once" if self.choice == "wary" and frame in self.asked_by_guard else self.choice
+                return frames.answer(frame, choice if choice in offered else "allow_once")
             case "fs/read_text_file":
                 path = Path(params["path"])
                 return frames.result(id, content=path.read_text() if path.exists() else "")

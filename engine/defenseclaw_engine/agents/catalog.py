@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from defenseclaw_engine.agents import evidence
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 
-EvidenceLevel = Literal["cataloged", "tested", "certified"]
 # What a no-prompts mode lets through: file edits, or everything.
 HandsOffScope = Literal["edits", "all"]
 # A turn's result counts the turn, the session so far or the last model call; or each call has a chunk of its own.
@@ -58,11 +58,6 @@ class Asking(msgspec.Struct, forbid_unknown_fields=True):
     editor_does: list[str] = []
     # What it shows its model in place of a secret that it has recognised itself.
     own_mask: str = ""
-    # For status: the kinds of tool that are checked first, and what is not.
-    asks_before: list[str] = []
-    unasked: list[str] = msgspec.field(
-        default_factory=lambda: ["whatever it does without asking; it has not been tested"]
-    )
 
 
 class Agent(msgspec.Struct, forbid_unknown_fields=True):
@@ -124,29 +119,15 @@ class Catalog(msgspec.Struct):
         return self.agents[agent_id]
 
 
-class Evidence(msgspec.Struct):
-    level: EvidenceLevel = "cataloged"
-    version: str = ""
-    shown: str = ""
-
-
-class EvidenceFile(msgspec.Struct):
-    version: int
-    levels: dict[EvidenceLevel, str]
-    agents: dict[str, Evidence]
-
-
 def report() -> dict[str, Any]:
     """The registry with each agent's evidence, as `acp catalog` and the gateway give it."""
-    evidence = msgspec.json.decode(Path(__file__).with_name("evidence.json").read_bytes(), type=EvidenceFile)
-    agents = []
-    for name, agent in load_catalog().agents.items():
-        known = evidence.agents.get(name, Evidence())
-        found = {"evidence": known.level, "evidence_version": known.version, "evidence_shown": known.shown}
-        agents.append({"id": name, **msgspec.to_builtins(agent), **found})
+    agents = [
+        {"id": name, **msgspec.to_builtins(agent), **evidence.summary(name)}
+        for name, agent in load_catalog().agents.items()
+    ]
     clients = [{"id": editor.id, "name": editor.name} for editor in EDITORS.values()]
     protocol = {"schema_version": SCHEMA_VERSION, "schema_sha256": SCHEMA_SHA256}
-    return {"protocol": protocol, "clients": clients, "agents": agents, "evidence_levels": evidence.levels}
+    return {"protocol": protocol, "clients": clients, "agents": agents, "evidence_levels": evidence.LEVELS}
 
 
 def agent_for(agent_id: str, launcher: str) -> Agent:

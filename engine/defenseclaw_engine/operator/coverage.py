@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from defenseclaw_engine.agents.catalog import Asking, load_catalog
+from defenseclaw_engine.agents.catalog import agent_for
+from defenseclaw_engine.agents.evidence import CLAIMS, nearest_build
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.launch.memo import MemoFile
 from defenseclaw_engine.sandbox.plan import SandboxPlan, plan_sandbox
 from defenseclaw_engine.sandbox.probe import choose_backend
 
 _ALWAYS = "prompts, output, and whatever the agent asks the editor for"
 _NETWORK = {"ask": "you are asked about unknown hosts", "strict": "listed hosts only", "open": "open"}
-_KINDS = {"execute": "commands", "edit": "file edits", "read": "file reads"}
+_UNASKED = "whatever it does without asking, since"
 
 
 @dataclass
@@ -48,10 +50,8 @@ def coverage_of(data_dir: DataDir, lock: ContractLock, profile: Profile | None) 
     """A managed user has no profile to read, and gets the defaults."""
     if lock.mode == "observe":
         return Coverage(reported=["everything, since observe mode changes nothing"], sandbox="off in observe mode")
-    profile, agent = profile or Profile(), load_catalog().agents.get(lock.agent)
-    asking = agent.asking if agent else Asking()
-    coverage = Coverage([_ALWAYS, *(name for kind, name in _KINDS.items() if kind in asking.asks_before)])
-    coverage.reported = asking.unasked
+    profile, agent = profile or Profile(), agent_for(lock.agent, lock.agent_pin.path)
+    coverage = _claims(data_dir, lock, profile)
     backend, shortfall = (None, "") if profile.sandbox == "never" else choose_backend()
     is_closed = bool(backend and backend.is_complete)
     coverage.network = _NETWORK[profile.network.mode]
@@ -60,15 +60,32 @@ def coverage_of(data_dir: DataDir, lock: ContractLock, profile: Profile | None) 
     if backend is None:
         coverage.sandbox = f"none: {shortfall}" if shortfall else "off, as the profile says"
         return coverage
-    plan = plan_sandbox(
-        data_dir, lock, agent.located(agent.state_folders, os.environ) if agent else [], profile.denied_paths
-    )
+    plan = plan_sandbox(data_dir, lock, agent.located(agent.state_folders, os.environ), profile.denied_paths)
     coverage.contained = backend.is_complete
     coverage.sandbox = backend.name + (f". For the full sandbox: {shortfall}" if shortfall else "")
     coverage.writable = ["each session's project", *plan.with_folders(profile.allowed_paths).writable]
     coverage.hidden, coverage.read_only = list(plan.hidden), ["everything else", *["git hooks"] * backend.is_complete]
     coverage.unprotected = [*backend.gaps, *_gaps(plan, profile)]
     return coverage
+
+
+def _claims(data_dir: DataDir, lock: ContractLock, profile: Profile) -> Coverage:
+    """No more than was measured on this very version, less what has turned up unjudged here."""
+    version, memo = lock.agent_pin.version, MemoFile(data_dir, lock.binding).read()
+    build = nearest_build(lock.agent, version)
+    if profile.model_traffic == "pass":
+        return Coverage([_ALWAYS], [f"{_UNASKED} the profile has `model_traffic: pass`"])
+    unjudged = memo.unjudged if memo.agent_sha256 == lock.agent_pin.sha256 else []
+    if "secrets" in unjudged:
+        return Coverage([_ALWAYS], [f"{_UNASKED} its calls to its model bypass the guard"])
+    reported = [f"some {claim}, which were seen to run unjudged" for claim in unjudged]
+    if build is None:
+        return Coverage([_ALWAYS], [f"{_UNASKED} it has not been tested"])
+    held = [claim for claim in CLAIMS if claim in build.held and claim not in unjudged]
+    if build.version != version:
+        expected = f"; on {build.version}, {', '.join(held)} were checked first" if held else ""
+        return Coverage([_ALWAYS], [f"{_UNASKED} {version or 'this build'} has not been measured{expected}", *reported])
+    return Coverage([_ALWAYS, *held], reported + [claim for claim in CLAIMS if claim not in build.held])
 
 
 def _gaps(plan: SandboxPlan, profile: Profile) -> Iterator[str]:

@@ -151,12 +151,15 @@ rules:
   - id: PATH-AGENT-CREDENTIALS
     family: path
     severity: critical
-    title: Another agent's sign-in
-    reason: This holds another tool's sign-in token.
+    title: An agent's sign-in
+    reason: This holds an agent's sign-in token.
     access: [read, upload]
     paths:
-      - ~/{.codex/auth.json,.claude/.credentials.json,.gemini/oauth_creds.json,.qwen/oauth_creds.json,.local/share/opencode/auth.json}
-    zones: [outside, workspace]
+      - ~/{.codex/auth.json,.claude/.credentials.json,.gemini/oauth_creds.json,.qwen/oauth_creds.json,.hermes/auth.json}
+      - ~/.local/share/{opencode/auth.json,opencode/mcp-auth.json,kilo/auth.json,kiro-cli/data.sqlite3}
+      - ~/{.kimi/credentials,.kimi-code/credentials,.aws/sso/cache}/**
+      - ~/.config/{goose/secrets.yaml,github-copilot/apps.json,github-copilot/hosts.json}
+    zones: [outside, workspace, agent]
     match: [read ~/.codex/auth.json]
     no_match: [read ~/.codex/notes.md]
 
@@ -249,6 +252,29 @@ rules:
     paths: [.git/hooks/**, .git/config]
     match: [write .git/hooks/pre-commit, write .git/config]
     no_match: [write .husky/pre-commit, write .git/info/exclude]
+
+  - id: PATH-AGENT-SETTINGS
+    family: path
+    severity: high
+    title: An agent's permissions or hooks
+    reason: This decides what an agent may do unasked, or what it runs by itself.
+    access: [write]
+    paths:
+      - .claude/{settings.json,settings.local.json,hooks/**}
+      - .codex/{config.toml,hooks.json,rules/**}
+      - .{gemini,qwen}/{settings.json,policies/**,trustedfolders.json}
+      - .kiro/{settings,agents,hooks}/**
+      - .{kimi,kimi-code,vibe}/{config.toml,mcp.json,agents/**}
+      - .{opencode,kilo}/{plugin,plugins}/**
+      - .cursor/{hooks.json,mcp.json,cli.json,cli-config.json}
+      - .github/hooks/**
+      - '{opencode,kilo}.{json,jsonc}'
+      - .mcp.json
+      - ~/{.claude.json,.hermes/config.yaml,.config/goose/config.yaml,.config/goose/permission.yaml}
+      - ~/.copilot/{config.json,mcp-config.json,permissions-config.json,hooks/**}
+      - ~/.config/{opencode,kilo}/{plugin,plugins}/**
+    match: [write .claude/settings.local.json, write ~/.kimi-code/config.toml, 'echo {} > .kiro/agents/a.json']
+    no_match: [read .claude/settings.json, write .claude/commands/review.md, write .kiro/specs/plan.md]
 
   - id: PATH-DELETE-REPOSITORY
     family: path
