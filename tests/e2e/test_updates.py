@@ -55,7 +55,7 @@ def serve(link, method, **result):
 
 def test_one_click_accepts_it_and_the_prompt_goes_on(rig, entry):
     link, session, question = waiting(rig, entry)
-    assert "Qwen Code 0.24.4 → 0.24.5" in question["params"]["toolCall"]["title"]
+    assert "Qwen 0.24.4 → 0.24.5" in question["params"]["toolCall"]["title"]
     assert not (rig.workspace / "ran-0.24.5").exists()
     link.editor.send(f.answer(question, "allow_once"))
     serve(link.attach(), "initialize", protocolVersion=1)

@@ -13,7 +13,7 @@ def test_one_refresh_follows_an_upgrade_in_place(operator, wheel, tmp_path):
 
     with (site / "defenseclaw_engine/inert.py").open("a") as code:
         code.write("# the next release\n")
-    assert "the guard changed" in rig.spawn().startup_error()
+    assert "the guard changed" in rig.spawn().update_question()
     assert "inert.py" in rig.run("defenseclaw acp refresh --yes").stdout
     rig.run("defenseclaw acp verify")
     rig.launch().open(), rig.launch(rig.entry("Mine")).open()

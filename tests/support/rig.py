@@ -157,6 +157,12 @@ class Link:
         assert (reply["id"], reply["error"]["code"], self.process.wait(10)) == (0, -32001, 1)
         return reply["error"]["message"]
 
+    def update_question(self):
+        """Its title and text."""
+        self.editor.send(frames.request(0, "session/new"), frames.prompt(1, "Go."))
+        assert "result" in self.editor.recv()
+        return json.dumps(self.editor.recv()["params"]["toolCall"])
+
     def exit_agent(self, status):
         self._release_agent()
         self.lifeline.sendall(str(status).encode())

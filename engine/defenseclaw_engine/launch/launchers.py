@@ -141,7 +141,9 @@ def _add_python_code(code: Code, script: Path, python: Path, modules: set[str]) 
             code.roots += [path for path in (folder / module, folder / f"{module}.py") if path.is_dir() or path.suffix]
     # The rest of the distribution that installed this script.
     for record in (record for site in sites for record in site.glob("*.dist-info/RECORD")):
-        if f"/{script.name} =" not in "/" + text_or_nothing(record.with_name("entry_points.txt")).replace("\n", "\n/"):
+        if f"/bin/{script.name}," not in text_or_nothing(record) and f"\n{script.name} =" not in text_or_nothing(
+            record.with_name("entry_points.txt")
+        ):
             continue
         site, code.version = record.parent.parent, record.parent.stem.rpartition("-")[2]
         for name in {row[0].partition("/")[0] for row in csv.reader(text_or_nothing(record).splitlines()) if row}:
