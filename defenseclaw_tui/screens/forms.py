@@ -36,7 +36,7 @@ class Form(Dialog[dict[str, str]]):
     BINDINGS = [Binding("ctrl+s", "submit")]
 
     def __init__(self, title: str, fields: Sequence[Field]) -> None:
-        self._fields, self._problem = fields, Static()
+        self._fields, self._problem = fields, Static(classes="remark")
         self._inputs: dict[str, Input | Select[str]] = {
             f.name: picker(f.choices, f.value) if f.choices else Input(inert(f.value), f.hint, compact=True)
             for f in fields

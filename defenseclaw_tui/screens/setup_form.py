@@ -19,9 +19,10 @@ _OTHER = "another ACP program…"
 
 class SetupForm(Form):
     def __init__(self, client: str, agent: str) -> None:
+        agents = load_catalog().agents
         fields = [
             Field("client", "Editor", client, CLIENTS),
-            Field("agent", "Agent", agent, [*load_catalog().agents, _OTHER]),
+            Field("agent", "Agent", agent or next(iter(agents)), [_OTHER, *agents]),
             Field("name", "Name", hint="such as my-agent"),
             Field("profile", "Profile", hint="the default, which observes", required=False),
             Field("agent_binary", "Executable", required=False),

@@ -6,7 +6,7 @@ from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.base.errors import DefenseClawError
 
 BRIDGE_CARE = "A bridge is a third party's program that drives the agent, and it chooses what the guard is told."
-CUSTOM_CARE = "A custom agent is untested: the walls hold it, but it may act without asking first."
+CUSTOM_CARE = "A custom agent is untested, and may act without asking first."
 
 # The name becomes part of a file name, a config key, an event filter and a command.
 _CUSTOM_NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
