@@ -93,7 +93,7 @@ def test_denied_paths_follow_the_profile_and_the_disk(dev):
 
 
 def test_each_wall_is_named_when_it_is_hit_and_only_then(dev):
-    dev.sh("mkdir ~/notes ~/'my notes'")
+    dev.sh("mkdir ~/notes ~/'my notes'; ln -s notes ~/link")
     dev.write(
         "FAQ.md", f"cannot create {dev.home}/notes/a: Read-only file system\ncurl: (6) Could not resolve host: a\n"
     )
@@ -108,6 +108,7 @@ def test_each_wall_is_named_when_it_is_hit_and_only_then(dev):
             ("node -e \"fs.mkdirSync(os.homedir() + '/.tool/a', {recursive: true})\"", f"`{dev.home}/.tool`"),
             ("python3 -c \"import sqlite3; sqlite3.connect('$HOME/notes/a.db')\"", "SQLite"),
             ("sed -i s/a/b/ ~/.gitconfig", "names its file"),
+            ("rm ~/link", "names its file"),
             ("touch ~/.cache/a; ln ~/.cache/a a", "`mv` works"),
             (f"bash -c 'kill {users.pid}'", "Stop that one yourself"),
             ("timeout 1 python3 -um http.server 0", "`localhost` only"),

@@ -50,8 +50,8 @@ def test_without_bubblewrap_too(dev):
         session.run("true")
         written = session.attempt("sh careless.sh > ~/Downloads/log.txt 2>/dev/null", YES)
         replaced = session.attempt("sed -i s/a/b/ ~/Downloads/1.txt; sh careless.sh", YES)
-        dev.sh("git config --global alias.st status")
-        unread = session.attempt("cat ~/.gitconfig")
+        dev.sh("git init -q; git config --global alias.st status")
+        unread = session.attempt("git status")
     finally:
         sh("umount /usr/bin/bwrap")
     assert_links_are_kept(dev)

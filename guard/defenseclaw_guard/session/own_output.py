@@ -38,6 +38,7 @@ def without_quoted(output: str, commands: list[str], read: Callable[[str], str])
     printers = [words for words in steps if _PRINTS.match(" ".join(words)) and ">" not in words]
     if steps and len(printers) == len(steps):
         own = tuple(f"{words[0]}: " for words in steps)
+        own += ("fatal: ", "error: ", "warning: ") if "git: " in own else ()
         lines = [line for line in lines if line.startswith(own)]
     names = [word for words in printers for word in words[1:] if word and not word.startswith("-")]
     texts = [*commands, *map(read, names[:_MAX_FILES])]

@@ -33,7 +33,12 @@ class Refusal(NamedTuple):
     @property
     def replaces(self) -> bool:
         """The program wanted a new file in this one's place, or beside it."""
-        return self.cause in ("busy", "database") or self._says("lock|rename|move|remove|unlink|delete")
+        return self.cause in ("busy", "database") or self.is_about_name or self._says("lock")
+
+    @property
+    def is_about_name(self) -> bool:
+        """Where that is a symlink, its target was never touched."""
+        return self._says("rename|move|remove|unlink|delete|symlink|symbolic link")
 
     @property
     def is_temporary(self) -> bool:

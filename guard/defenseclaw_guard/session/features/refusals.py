@@ -62,7 +62,7 @@ def explain(session: Session, output: str, intent: Intent) -> Task[str]:
     for refusal in refused_writes.found_in(output, intent.commands, is_read_only=sandbox.is_complete):
         if refusal.line in session.turn_states.of(walls.Explained):
             return ""
-        paths = [session.real_path(at) for name in refusal.names for at in _spellings(name, folders)]
+        paths = [_real(session, at, refusal) for name in refusal.names for at in _spellings(name, folders)]
         if path := next((at for at in paths if _is_walled(sandbox, at, refusal)), ""):
             session.turn_states.of(walls.Explained).add(refusal.line)
             yield from streams.release(session)
@@ -75,6 +75,12 @@ def explain(session: Session, output: str, intent: Intent) -> Task[str]:
 
 def _spellings(name: str, folders: list[str]) -> list[str]:
     return [name] if name[0] in "/~" else [f"{folder}/{name}" for folder in folders]
+
+
+def _real(session: Session, spelling: str, refusal: Refusal) -> str:
+    folder, _, name = spelling.rpartition("/")
+    is_kept = refusal.is_about_name and folder and name.strip(".")
+    return f"{session.real_path(folder)}/{name}" if is_kept else session.real_path(spelling)
 
 
 def _read(session: Session, folders: list[str], name: str) -> str:
@@ -112,7 +118,8 @@ def _unplaced(sandbox: Sandbox, paths: list[str], refusal: Refusal) -> tuple[str
 def _meet(session: Session, sandbox: Sandbox, intent: Intent, refused: str, refusal: Refusal) -> Task[str]:
     path, home = _file_behind(sandbox, refused), session.workspace.home
     missing, folder, shown = sandbox.first_missing(path), os.path.dirname(path), wording.inline_code(path)
-    is_folder = missing != path or refusal.makes_folder or sandbox.is_folder(path)
+    is_link = session.real_path(path) != path
+    is_folder = not is_link and (missing != path or refusal.makes_folder or sandbox.is_folder(path))
     # Never the whole home, and never the folder of a start-up file that is walled off inside a project.
     is_one_file = not is_folder and (is_within(home, folder) or path in sandbox.plan.read_only + sandbox.plan.granted)
     target = missing if is_folder or is_one_file else folder
@@ -126,7 +133,7 @@ def _meet(session: Session, sandbox: Sandbox, intent: Intent, refused: str, refu
         )
     elif is_folder and _is_open(sandbox, target):
         notice = f"kept the folder {shown}", "It is open, but the folder above it is not. Remove it with `rmdir`."
-    elif is_within(home, target) or (is_one_file and refusal.is_temporary and refused == path):
+    elif is_within(home, target) or (is_one_file and (is_link or (refusal.is_temporary and refused == path))):
         notice = (
             f"keeps {wording.inline_code(target if is_folder else folder)} read-only",
             "Only a command that names its file can be allowed to change one there. Have the agent run that step alone.",
