@@ -98,9 +98,9 @@ def test_each_kind_of_approved_change_works(dev):
     ]  # fmt: skip
 
 
-def test_a_file_that_a_job_holds_open_is_closed_to_the_rest(dev):
+def test_a_file_that_a_job_holds_open_stays_and_is_closed_to_the_rest(dev):
     session = dev.open_editor()
-    approved(session, "nohup sleep 60 > ~/job.log 2>&1 &")
+    approved(session, "{ nohup sleep 60 2>&1 & } >> ~/job.log")
     dev.write("later.sh", "echo x >> ~/job.log")
     assert session.attempt("sh later.sh").status
     approved(session, "rm ~/job.log")

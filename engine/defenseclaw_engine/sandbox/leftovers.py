@@ -1,6 +1,9 @@
 """Readies the disk for an opening, and afterwards tidies up and finds what came through it uninvited."""
 
+import fcntl
 import os
+import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +35,7 @@ class Opened:
         """Call it once the walls have closed. Returns what has appeared or changed, and was not approved."""
         for path in self._made_files:
             with suppress(OSError):
-                if (status := os.lstat(path)).st_mtime_ns == _UNTOUCHED_NS and not status.st_size:
+                if (status := os.lstat(path)).st_mtime_ns == _UNTOUCHED_NS and not (status.st_size or _is_held(path)):
                     os.unlink(path)
         approved = set(self.opening.paths)
         # A backup such as `notes.bak` belongs to its file.
@@ -55,6 +58,18 @@ class Opened:
         hooks = [path for at in self.opening.folders if at.endswith(GENERATED_HOOKS) for path in _entries(at)]
         watched = dict.fromkeys([*found, *(places.start_up() if self.opening.folders or names else ())], "")
         return watched | {path: text_or_nothing(Path(path)) for path in hooks}
+
+
+def _is_held(path: str) -> bool:
+    """By a job that has yet to write. Linux gives no lease on a file that is open for writing."""
+    if sys.platform != "linux":
+        return True
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file, suppress(OSError):
+        # The usual signal for a broken lease would end the guard, and this one is ignored.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        return False
+    return True
 
 
 def _entries(folder: str) -> list[str]:
