@@ -12,6 +12,7 @@ from defenseclaw_tui.cli.budget import budget
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
 from defenseclaw_tui.cli.scan import scan
+from defenseclaw_tui.cli.sessions import sessions
 
 read_only_option = click.option(
     "--read-only", is_flag=True, help="Open the console without the actions that change anything."
@@ -39,5 +40,5 @@ def tui(read_only: bool) -> None:
     Console(DataDir.default(), read_only=read_only).run()
 
 
-for command in acp, budget, demo, events, scan, setup_alias:
+for command in acp, budget, demo, events, scan, sessions, setup_alias:
     main.add_command(command)

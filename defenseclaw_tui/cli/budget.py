@@ -15,7 +15,7 @@ def budget() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show spend, holds and what is left of each budget."""
-    from defenseclaw_engine.budget.prices import dollars
+    from defenseclaw_engine.base.money import dollars
     from defenseclaw_engine.budget.status import NO_BUDGET, read_spending
 
     standings = read_spending(DataDir.default()).standings

@@ -9,6 +9,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.filter import quoted
 from defenseclaw_engine.events.schema import StoreError
@@ -22,7 +23,7 @@ from defenseclaw_engine.operator.status import BindingStatus
 from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import abbreviate_home, counted, fit, mark_of, marked, plain
+from defenseclaw_tui.widgets.tones import counted, fit, mark_of, marked, plain
 
 
 def _cells(binding: BindingStatus) -> Cells:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.budget.prices import dollars
+from defenseclaw_engine.base.money import dollars
 from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing, read_spending
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.screens.page import Page

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.editors import CUSTOM
 from defenseclaw_engine.operator.adopt import plan_adopt
 from defenseclaw_engine.operator.consent import BRIDGE_CARE, CUSTOM_CARE
@@ -21,7 +22,7 @@ from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.screens.setup_form import SetupForm, request_from
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import Tone, abbreviate_home, marked, plain
+from defenseclaw_tui.widgets.tones import Tone, marked, plain
 
 _CLASSES: dict[str, tuple[str, Tone, str]] = {
     "unbound": (

@@ -10,8 +10,9 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button
 
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_tui.widgets.facts import Fact, Facts
-from defenseclaw_tui.widgets.tones import Tone, abbreviate_home, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import Tone, marked, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.apply import Outcome

@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import chain, describe, export, queries
 from defenseclaw_engine.events.filter import FIELDS, FilterError, parse_filter
 from defenseclaw_engine.events.record import to_record
@@ -20,7 +21,7 @@ from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.facts import Fact
 from defenseclaw_tui.widgets.filter_box import FilterBox
-from defenseclaw_tui.widgets.tones import abbreviate_home, counted, mark_of, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import counted, mark_of, marked, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot

@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.filter import quoted
 from defenseclaw_engine.launch import daemon
@@ -21,7 +22,7 @@ from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.rows import Rows
-from defenseclaw_tui.widgets.tones import ACTION_MARKS, SYMBOLS, abbreviate_home, counted, marked, plain
+from defenseclaw_tui.widgets.tones import ACTION_MARKS, SYMBOLS, counted, marked, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Concern, Snapshot
@@ -118,7 +119,7 @@ class OverviewPage(Page):
         if not any(profile.budget for profile in snapshot.config.acp.profiles.values()):
             self._tiles["Spend today"].update(marked("No budget", "quiet"))
             return
-        from defenseclaw_engine.budget.prices import dollars
+        from defenseclaw_engine.base.money import dollars
         from defenseclaw_engine.budget.status import read_spending
 
         try:

@@ -12,12 +12,13 @@ from textual.widget import Widget
 from textual.widgets import Footer, Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.base.text import inert
 from defenseclaw_tui.commands import commands_of, key_label
 from defenseclaw_tui.screens.dialogs import Notice, Review, describe_change
 from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.tones import abbreviate_home, marked, plain
+from defenseclaw_tui.widgets.tones import marked, plain
 from defenseclaw_tui.widgets.top_bar import TopBar
 
 if TYPE_CHECKING:

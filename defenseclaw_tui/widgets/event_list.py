@@ -14,6 +14,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
@@ -21,7 +22,7 @@ from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
 from defenseclaw_engine.events.schema import Stored, StoreError
 from defenseclaw_engine.events.view import EventView
 from defenseclaw_tui.throttle import Throttled
-from defenseclaw_tui.widgets.tones import abbreviate_home, fit, mark_of
+from defenseclaw_tui.widgets.tones import fit, mark_of
 
 _WIDE = 110
 _FIRST_ROWS = 500

@@ -8,7 +8,8 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from defenseclaw_tui.widgets.tones import abbreviate_home, plain, stacked
+from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_tui.widgets.tones import plain, stacked
 
 # A label with its text, or a line that spans both columns.
 Fact = tuple[str, str | Content] | Content

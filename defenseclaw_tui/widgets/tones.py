@@ -1,12 +1,12 @@
 """Text for widgets. A symbol goes with every colour, so that colour is never the only signal."""
 
-import os
 from collections.abc import Iterable
 from typing import Literal
 
 from rich.cells import set_cell_size
 from textual.content import Content
 
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
@@ -33,6 +33,10 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "would ask": ("?", "warn"),
     "would block": ("○", "bad"),
     "unasked": ("‼", "bad"),
+    "exposed": ("‼", "bad"),
+    "approved": ("✓", "warn"),
+    "declined": ("✗", "quiet"),
+    "turn": ("▸", "quiet"),
     "refused": ("✗", "bad"),
     "changed": ("→", "good"),
     "retention": ("→", "quiet"),
@@ -45,10 +49,6 @@ ACTION_MARKS = {action: _MARKS[outcome] for action, outcome in _OUTCOMES.items()
 
 def mark_of(event: Event) -> tuple[str, Tone]:
     return _MARKS[describe.outcome(event)]
-
-
-def abbreviate_home(text: str) -> str:
-    return text.replace(os.path.expanduser("~/"), "~/")
 
 
 def plain(text: object, tone: Tone = "plain", *, limit: int = 2000, lines: bool = False) -> Content:

@@ -11,12 +11,24 @@ import msgspec
 from defenseclaw_engine.base.peers import peer_is
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.channel import handshake, messages
-from defenseclaw_engine.channel.messages import Answer, Declaration, Evaluate, Inquiry, Reply, Stop
+from defenseclaw_engine.channel.messages import (
+    Allow,
+    Answer,
+    Cleared,
+    Declaration,
+    Evaluate,
+    Inquiry,
+    Interrupt,
+    Origin,
+    Reply,
+    Stop,
+)
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
 from defenseclaw_engine.config.resolve import BindingRefused, admit
 from defenseclaw_engine.events.event import Event, EventKind
 from defenseclaw_engine.managed.enrollment import require_bridge_listed
 from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.model.deed import RUNNING
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Action
 from defenseclaw_gateway.context import GatewayContext
@@ -44,6 +56,8 @@ class GuardConnection(asyncio.Protocol):
         self._evaluator: BindingEvaluator | None = None
         # For each turn that has a hold, what to do if its guard goes away.
         self._open_turns: dict[str, Callable[[], None]] = {}
+        # Where each session's running turn began.
+        self._running: dict[str, Origin] = {}
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -54,6 +68,11 @@ class GuardConnection(asyncio.Protocol):
         self._context.guards.discard(self)
         for abandon in self._open_turns.values():
             abandon()
+        for origin in self._running.values() if self._evaluator else ():
+            assert self._evaluator and origin.deed
+            origin.deed.ending = "interrupted"
+            ended = Allow(origin, b"", time.time_ns() // 1000, 0, False, is_action=True)
+            self._evaluator.record(Cleared(0, origin, [ended]), Verdict(), 0)
 
     def pause_writing(self) -> None:
         self._is_backed_up = True
@@ -110,9 +129,19 @@ class GuardConnection(asyncio.Protocol):
             self._evaluator = BindingEvaluator(context, resolved, credential.principal)
             self._send(self._evaluator.settings)
 
+    def interrupt(self, session_id: str, client: str, agent: str, principal: str) -> bool:
+        """False unless that session is in a turn here."""
+        declared, credential = self._declaration, self._credential
+        assert declared and credential
+        is_ours = (client, agent, principal) == (declared.client, declared.agent, credential.principal)
+        if is_running := is_ours and session_id in self._running:
+            self._send(Interrupt(session_id))
+        return is_running
+
     def close(self) -> None:
         """The gateway is stopping. The guard will be back after a restart, so its turns keep their holds."""
         self._open_turns.clear()
+        self._running.clear()
         self._transport.close()
 
     def _shake_hands(self, data: bytes) -> bytes:
@@ -170,6 +199,9 @@ class GuardConnection(asyncio.Protocol):
         started, question = time.time_ns(), messages.decode_question(record)
         metering, activity = metering_in(question), question.subject.activity if type(question) is Evaluate else None
 
+        if type(question) is Cleared:
+            self._follow_turns(question)
+
         def reply(job: asyncio.Future[Verdict]) -> None:
             if self._evaluator and not job.cancelled():
                 self._send(
@@ -181,13 +213,12 @@ class GuardConnection(asyncio.Protocol):
                 if metering and metering.step != "report" and (metering.step != "reserve" or was_refused):
                     self._open_turns.pop(metering.turn, None)
 
+        is_large = len(record) > (_INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES)
         if metering and evaluator.meter:
             self._open_turns[metering.turn] = partial(evaluator.meter.abandon, metering.turn)
             threads = self._context.ledger_threads if evaluator.meter.is_enforcing else None
             self._loop.run_in_executor(threads, evaluator.decide, question).add_done_callback(reply)
-        elif type(question) is messages.Remember or len(record) > (
-            _INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES
-        ):
+        elif type(question) in (messages.Remember, messages.Charge) or (is_large and type(question) is not Cleared):
             self._loop.run_in_executor(None, evaluator.decide, question).add_done_callback(reply)
         else:
             self._send(
@@ -195,6 +226,13 @@ class GuardConnection(asyncio.Protocol):
                     question.id, evaluator.record(question, evaluator.decide(question), started), evaluator.may_clear
                 )
             )
+
+    def _follow_turns(self, cleared: Cleared) -> None:
+        for origin in (allow.origin for allow in cleared.allows):
+            if origin.deed and origin.deed.verb == "turn":
+                self._running[origin.session_id] = origin
+                if origin.deed.ending != RUNNING:
+                    del self._running[origin.session_id]
 
     def _send(self, message: Reply) -> None:
         if self._sealer and not self._transport.is_closing():

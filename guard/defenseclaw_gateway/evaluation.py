@@ -6,12 +6,13 @@ import time
 import traceback
 from functools import partial
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
-from defenseclaw_engine.budget.meter import Meter
+from defenseclaw_engine.budget.meter import Meter, cost_of
 from defenseclaw_engine.channel.messages import (
+    Allow,
     Charge,
     Cleared,
     Evaluate,
@@ -23,7 +24,8 @@ from defenseclaw_engine.channel.messages import (
     Remember,
 )
 from defenseclaw_engine.config.resolve import Resolved
-from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.event import Event, user_of
+from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.operator.apply import apply
@@ -32,10 +34,12 @@ from defenseclaw_engine.policy import portable
 from defenseclaw_engine.policy.evidence import masked
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.context import GatewayContext
+from defenseclaw_gateway.deeds import deed_for
 
 log = logging.getLogger(__name__)
 
 _MAX_QUOTED_BYTES = 8192
+_MAX_PROJECT = 1024
 _ALLOW = Verdict()
 _PASSED_ON = (
     "auto_approve",
@@ -55,6 +59,7 @@ class BindingEvaluator:
         self._resolved, self._principal, self._recorder = resolved, principal, context.recorder
         self._context, self._generation = context, policy.generation
         self.meter = Meter(context.bookkeeper, budget, resolved, principal) if budget else None
+        self._user = user_of(principal)
         self._lends_policy = not policy.config.is_managed
         self._loop = asyncio.get_running_loop()
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
@@ -88,6 +93,8 @@ class BindingEvaluator:
             if self.meter and (metering := metering_in(question)):
                 later = partial(self._record_later, question.origin)
                 ruling = self.meter.charge(verdict.action, metering, question.origin.session_id, later)
+            elif type(question) is Charge:
+                ruling = cost_of(question.metering)
             return self._judge.verdict_for(ruling) if ruling else verdict
         except Exception as error:
             # The exception's text could quote the frame, so only its type and place are logged.
@@ -99,10 +106,9 @@ class BindingEvaluator:
         if verdict.unresolved or type(question) in (FindSecrets, Remember):
             return verdict
         if type(question) is Cleared:
-            for allow in question.allows if self._lends_policy else ():
-                event = self._event(allow.origin, _ALLOW, allow.time_us, allow.latency_us)
-                event.unmediated = allow.unmediated
-                self._recorder.add(event, self._judge.rules, allow.quoted[:_MAX_QUOTED_BYTES])
+            for allow in question.allows:
+                if allow.is_action or self._lends_policy:
+                    self._add_allow(allow)
             return verdict
         self._add_event(question, verdict, started_ns)
         if (error := self._recorder.error) and self._resolved.fail_mode == "closed" and verdict.action != "block":
@@ -139,10 +145,23 @@ class BindingEvaluator:
         now = time.time_ns()
         event = self._event(question.origin, verdict, now // 1000, (now - started_ns) // 1000)
         event.kind = question.ruling.kind if type(question) is Record else "evaluation"
+        event.cost, event.tokens = verdict.spent or (0, 0)
         if note := verdict.secret:
             event.target, event.exposure = note.source or event.target, note.exposure
+        deed = deed_for(question.origin, subject, verdict)
         quoted = masked(subject.quoted, subject.known_secrets) if subject and not verdict.evidence else b""
-        self._recorder.add(event, self._judge.rules, quoted[:_MAX_QUOTED_BYTES])
+        self._add(event, quoted, deed)
+
+    def _add_allow(self, allow: Allow) -> None:
+        event = self._event(allow.origin, _ALLOW, allow.time_us, allow.latency_us)
+        event.kind, event.unmediated = "action" if allow.is_action else "evaluation", allow.unmediated
+        self._add(event, allow.quoted, allow.origin.deed)
+
+    def _add(self, event: Event, quoted: bytes, deed: Deed | None) -> None:
+        if deed and deed.verb:
+            event.verb, event.project, event.allowed_by = deed.verb, deed.project[:_MAX_PROJECT], deed.allowed_by
+            event.ending, event.flag, event.reason = deed.ending[:24], deed.flag, event.reason or deed.reason[:600]
+        self._recorder.add(event, self._judge.rules, quoted[:_MAX_QUOTED_BYTES], deed.target if deed else b"")
 
     def _event(self, origin: Origin, verdict: Verdict, time_us: int, latency_us: int) -> Event:
         resolved = self._resolved
@@ -163,7 +182,15 @@ class BindingEvaluator:
             unmediated=verdict.unmediated,
             latency_us=latency_us,
             config_generation=self._generation,
-            **asdict(origin),
+            user=self._user,
+            direction=origin.direction,
+            method=origin.method,
+            surface=origin.surface,
+            session_id=origin.session_id,
+            request_id=origin.request_id,
+            turn_id=origin.turn_id,
+            frame_count=origin.frame_count,
+            target=origin.target,
         )
 
 

@@ -3,6 +3,7 @@
 import hmac
 import re
 
+import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
@@ -55,7 +56,16 @@ def build_app(context: GatewayContext, gateway_token: bytes) -> web.Application:
         context.recorder.flush()
         return web.Response(body=context.recorder.metrics.render(), headers=_PROMETHEUS_TEXT)
 
+    async def stop_session(request: web.Request) -> web.Response:
+        try:
+            key = msgspec.json.decode(await request.read(), type=tuple[str, str, str, str])
+        except ValueError:
+            return _refusal(400, "send a JSON list of the session's id, client, agent and principal")
+        stopped = [guard.interrupt(*key) for guard in context.guards]
+        return web.json_response({"stopped": True}) if any(stopped) else _refusal(404, "that session is not in a turn")
+
     app = web.Application(middlewares=[check_caller])
     routes = {"/health": health, "/v1/acp/catalog": catalog, "/v1/acp/profiles": profiles, "/metrics": metrics}
     app.add_routes(web.get(path, handler) for path, handler in routes.items())
+    app.router.add_post("/v1/sessions/stop", stop_session)
     return app

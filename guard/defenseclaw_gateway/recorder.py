@@ -9,7 +9,7 @@ from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import StoreError
 from defenseclaw_engine.events.writer import EventWriter
-from defenseclaw_engine.policy.evidence import excerpt, without_secrets
+from defenseclaw_engine.policy.evidence import excerpt, whole, without_secrets
 from defenseclaw_gateway.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -26,15 +26,15 @@ class Recorder:
         self._writer, self._on_health_change = writer, on_health_change
         self._loop = asyncio.get_running_loop()
         self._pending: list[Event] = []
-        self._unscrubbed: list[tuple[Event, bytes, RuleBook]] = []
+        self._unscrubbed: list[tuple[Event, bytes, bytes, RuleBook]] = []
         self._timer: asyncio.TimerHandle | None = None
         self._dropped = 0
         self.metrics = Metrics()
         # Why the store cannot be written, while that is so.
         self.error = ""
 
-    def add(self, event: Event, rules: RuleBook | None = None, quoted: bytes = b"") -> None:
-        """`quoted` is a command or path for the evidence. `rules` masks secrets in it, and in the method and ids."""
+    def add(self, event: Event, rules: RuleBook | None = None, quoted: bytes = b"", target: bytes = b"") -> None:
+        """`quoted` is a command or path for the evidence. `rules` masks secrets in it, the target, the method and ids."""
         pending = self._pending
         if pending and event.surface == "output" and _continues(pending[-1], event):
             pending[-1].frame_count += event.frame_count
@@ -44,7 +44,7 @@ class Recorder:
             return
         pending.append(event)
         if rules:
-            self._unscrubbed.append((event, quoted, rules))
+            self._unscrubbed.append((event, quoted, target, rules))
         if not self.error and (event.raw_action != "allow" or len(pending) >= _MAX_BATCH):
             self.flush()
         elif self._timer is None:
@@ -68,9 +68,11 @@ class Recorder:
             self._set_error("")
 
     def _scrub(self) -> None:
-        for event, quoted, rules in self._unscrubbed:
+        for event, quoted, target, rules in self._unscrubbed:
             if quoted:
                 event.evidence = excerpt(quoted.decode(errors="replace"), rules)
+            if target:
+                event.target = whole(target.decode(errors="replace"), rules, is_path=event.verb not in ("run", "fetch"))
             event.method, event.session_id = _scrubbed(event.method, rules), _scrubbed(event.session_id, rules)
             if not event.request_id.isdigit():
                 event.request_id = _scrubbed(event.request_id, rules)

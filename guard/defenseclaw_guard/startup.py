@@ -10,6 +10,7 @@ from functools import partial
 from defenseclaw_engine.agents.catalog import agent_for
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import label
 from defenseclaw_engine.base.tokens import read_token
 from defenseclaw_engine.channel.handshake import UnknownCredential
 from defenseclaw_engine.channel.messages import Declaration, GuardSettings, Stop
@@ -29,7 +30,6 @@ from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.launcher import start_agent
 from defenseclaw_guard.session import wording
 from defenseclaw_guard.session.conversation import Conversation
-from defenseclaw_guard.session.judging import label
 from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
 from defenseclaw_guard.session.waiting_room import WaitingRoom

@@ -68,7 +68,7 @@ def test_after_a_kill_under_load_every_block_that_was_acted_on_is_stored(rig):
     os.kill(rig.gateway_pid(), signal.SIGKILL)
     time.sleep(0.2), link.process.kill(), loader.join()
     rig.run("defenseclaw events verify")
-    assert set(acted) <= {record["correlation"]["request_id"] for record in rig.records()}
+    assert set(acted) <= {record["correlation"].get("request_id") for record in rig.records()}
 
 
 def test_a_store_that_cannot_be_written_fails_closed_and_recovers(rig):

@@ -52,7 +52,7 @@ def test_cleared_frames_are_all_recorded_in_order(rig, link):
     assert [link.editor.recv()["id"] for _ in range(1500)] == list(range(1500))
     link.process.stdin.close()
     link.process.wait(10)
-    names = [event.get("evidence_summary", "").rpartition("/")[2] for event in rig.events()]
+    names = [event.get("evidence_summary", "").rpartition("/")[2] for event in rig.events(kind="evaluation")]
     assert [name for name in names if name.startswith("file-")] == [f"file-{id}" for id in range(1500)]
 
 

@@ -33,8 +33,22 @@ def like(old, new):
     return {key: like(value, new[key]) for key, value in old.items()} if isinstance(old, dict) else new
 
 
+def as_v8(record):
+    """With the three changes that the changelog lists."""
+    mode = {"action": "enforce"}.get(mode := record["body"]["defenseclaw.guardrail.mode"], mode)
+    body = record["body"] | {"defenseclaw.guardrail.mode": mode}
+    body = {name: value for name, value in body.items() if value or not name.endswith((".mode", ".principal"))}
+    return record | {
+        "outcome": record["outcome"].replace("attempted", "allowed"),
+        "correlation": {name: id for name, id in record["correlation"].items() if id},
+        "field_classes": {name: kind for name, kind in record["field_classes"].items() if name[1:] in body},
+        "body": body,
+    }
+
+
 def test_events_are_exported_as_they_were(old):
-    assert [like(*pair) for pair in zip(OLD_RECORDS, old.records(), strict=True)] == OLD_RECORDS
+    expected = list(map(as_v8, OLD_RECORDS))
+    assert [like(*pair) for pair in zip(expected, old.records(), strict=True)] == expected
     rows = list(csv.DictReader((FIXTURE / "records.csv").read_text().splitlines()))
     exported = csv.DictReader(old.run("defenseclaw events --csv").stdout.splitlines())
     assert [like(*pair) for pair in zip(rows, exported, strict=True)] == rows

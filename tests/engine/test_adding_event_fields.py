@@ -73,7 +73,7 @@ def test_one_line_gives_a_field_its_column_its_hash_and_its_export(release):
 def test_an_unmigrated_store_is_read_without_a_change_and_followed_through_its_migration(release, store):
     run, before = release(TEAM, RETRIES), store.read_bytes()
     records, problem, unset = run(f"records(), problem({OLD_HEAD!r}), ids('retries = 0')")
-    assert [(r["record_id"], r["body"]["defenseclaw.acp.team"]) for r in records] == [(id, "") for id in OLD_IDS]
+    assert [(r["record_id"], r["body"].get("defenseclaw.acp.team")) for r in records] == [(id, None) for id in OLD_IDS]
     assert (problem, len(unset), store.read_bytes()) == ("", len(OLD_IDS), before)
     assert run("ids('retries = 1'), add(retries=1), ids('retries = 1'), problem()") == [[], None, [unset[-1] + 1], ""]
 

@@ -90,7 +90,7 @@ def test_filters(four, expression, ids):
     [
         ("agent:kiro decison:block", "decison", "did you mean `decision`"),
         ("severity:>=huge", ">=huge", "one of info, low"),
-        ("since:yesterday x", "yesterday", "not a time"),
+        ("since:yestreday x", "yestreday", "not a time"),
         ('a "open', '"open', "never closed"),
         ("agent: kiro", "", "needs a value"),
     ],

@@ -30,6 +30,8 @@ class Bench:
         self.conversation = Conversation(
             is_enforcing=mode == "action", host=self.host, markers=Markers(key), run_id="run"
         )
+        self.reported = []
+        self.conversation.report = self.reported.append
         self.relay = Relay(self.conversation)
 
     def launch_as(self, agent, *args, program="agent"):

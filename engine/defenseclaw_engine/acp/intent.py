@@ -68,7 +68,7 @@ def intent_of_launch(launch: Json, *, is_joined: bool = False) -> Intent:
     variables = {as_text(item.get("name")): as_text(item.get("value")) for item in objects_in(launch.get("env"))}
     used = set(re.findall(r"\$\{?(\w+)", " ".join(lines))) if variables else set()
     prefix = "".join(f"{name}={shlex.quote(value)}; " for name, value in variables.items() if name in used)
-    return Intent("execute", [prefix + line for line in lines], cwd=as_text(launch.get("cwd")))
+    return Intent("execute", [prefix + line for line in lines], cwd=as_text(launch.get("cwd")), is_one_command=True)
 
 
 def intent_of_tool_call(call: Json) -> Intent:

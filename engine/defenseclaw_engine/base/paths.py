@@ -92,3 +92,7 @@ def _real_folder(folder: str) -> str:
 def has_more_matches(paths: Sized) -> bool:
     """Whether this result of `real_paths` stopped short."""
     return len(paths) > 1 + MAX_GLOB_MATCHES
+
+
+def abbreviate_home(text: str) -> str:
+    return text.replace(os.path.expanduser("~/"), "~/")

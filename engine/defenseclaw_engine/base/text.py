@@ -6,6 +6,7 @@ import re
 _ACTIVE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
+_MAX_LABEL = 200
 
 
 def inert(text: str, limit: int = 2000, *, keep_lines: bool = False) -> str:
@@ -24,3 +25,8 @@ def to_utf8(text: str) -> bytes:
 
 def from_utf8(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
+
+
+def label(text: str) -> str:
+    """A name from the wire, made fit for an event."""
+    return text[:_MAX_LABEL] if text.isascii() else text[:_MAX_LABEL].encode(errors="backslashreplace").decode()

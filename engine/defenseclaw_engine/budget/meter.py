@@ -5,13 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
+from defenseclaw_engine.base.money import dollars
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset
 from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Decision
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
 from defenseclaw_engine.budget.database import LedgerUnavailable
 from defenseclaw_engine.budget.ledger import Amounts
-from defenseclaw_engine.budget.prices import MAX_COUNT, Extras, Usage, dollars, price, to_usertokens
+from defenseclaw_engine.budget.prices import MAX_COUNT, Extras, Usage, price, to_usertokens
 from defenseclaw_engine.budget.reservation import GovernorRefusal, denial, hold_for, reserve_if_allowed
 from defenseclaw_engine.config.models import Budget
 from defenseclaw_engine.config.resolve import Resolved
@@ -53,10 +54,10 @@ class Meter:
         if metering.step == "reserve" and (problem := self._bookkeeper.problem):
             raise LedgerUnavailable(problem)
         try:
-            return _cost_note(metering, posting, self._bookkeeper.post_and_wait(posting))
+            return _cost_note(metering, self._bookkeeper.post_and_wait(posting))
         except LedgerUnavailable:
             if metering.step in ("settle", "void"):
-                return _cost_note(metering, posting, "")
+                return _cost_note(metering, "")
             if metering.step == "reserve":
                 # The reservation is still queued, and its turn will not run.
                 self._bookkeeper.post(Posting("void", posting.hold_id))
@@ -71,7 +72,7 @@ class Meter:
             if exceeded := outcome.result():
                 self._flagged.add(metering.turn)
                 later(self._block(denial(GovernorRefusal(exceeded))))
-            elif note := _cost_note(metering, posting, exceeded):
+            elif note := _cost_note(metering, exceeded):
                 later(note)
 
         if metering.step == "reserve" and (problem := self._bookkeeper.problem):
@@ -86,16 +87,9 @@ class Meter:
     def _posting(self, metering: Metering, session_id: str) -> Posting:
         if metering.step == "reserve":
             return self._reservation(metering, session_id)
-        used = Amounts(_reported_cost(metering), 0, _count(metering.tool_calls), _count(metering.elapsed_ms))
+        spent, is_estimate = _spent(metering)
         hold_id, is_rest = self._hold_id(metering.turn), metering.of == "rest_of_turn"
-        if metering.step != "settle" or is_rest:
-            return Posting(metering.step, hold_id, used, self._limits, drops_hold=is_rest)
-        usage, requests = _usage(metering), max(_count(metering.requests), 1)
-        cost, unknown_price = (
-            (used.cost, False) if used.cost else price(metering.model, usage, requests, _extras(metering))
-        )
-        spent = used._replace(cost=cost, tokens=usage.total)
-        return Posting("settle", hold_id, spent, estimated=unknown_price or metering.estimated)
+        return Posting(metering.step, hold_id, spent, self._limits, estimated=is_estimate, drops_hold=is_rest)
 
     def _reservation(self, metering: Metering, session_id: str) -> Posting:
         resolved, per = self._resolved, self._budget.per
@@ -125,17 +119,31 @@ class Meter:
         return Ruling("block", reason, severity="MEDIUM")
 
 
-def _cost_note(metering: Metering, posting: Posting, exceeded: str | None) -> Ruling | None:
+def _cost_note(metering: Metering, exceeded: str | None) -> Ruling | None:
     """Raises if the ledger answered with a limit that was passed."""
     if exceeded:
         raise GovernorRefusal(exceeded)
-    if posting.step != "settle" or exceeded is None or metering.of == "rest_of_turn":
+    return None if exceeded is None else cost_of(metering)
+
+
+def cost_of(metering: Metering) -> Ruling | None:
+    """Of a turn or a model call that has ended, for the record. It needs no budget."""
+    if metering.step != "settle" or metering.of == "rest_of_turn":
         return None
-    cost = dollars(posting.amounts.cost) + " (estimated)" * posting.estimated
-    return Ruling(
-        "allow",
-        f"{'The turn' if metering.of == 'turn' else 'A call to the model'} cost {cost}, for {posting.amounts.tokens:,} tokens.",
-    )
+    spent, is_estimate = _spent(metering)
+    what, cost = "The turn" if metering.of == "turn" else "A call to the model", dollars(spent.cost)
+    reason = f"{what} cost {cost}{' (estimated)' * is_estimate}, for {spent.tokens:,} tokens."
+    return Ruling("allow", reason, spent=(spent.cost, spent.tokens))
+
+
+def _spent(metering: Metering) -> tuple[Amounts, bool]:
+    """With whether that is an estimate."""
+    used = Amounts(_reported_cost(metering), 0, _count(metering.tool_calls), _count(metering.elapsed_ms))
+    if metering.step != "settle" or metering.of == "rest_of_turn":
+        return used, False
+    usage, requests = _usage(metering), max(_count(metering.requests), 1)
+    cost, is_unknown = (used.cost, False) if used.cost else price(metering.model, usage, requests, _extras(metering))
+    return used._replace(cost=cost, tokens=usage.total), is_unknown or metering.estimated
 
 
 def _count(value: float) -> int:

@@ -1,4 +1,4 @@
-"""What tokens cost, in usertokens: whole ten-thousandths of a dollar."""
+"""What tokens cost, in usertokens."""
 
 import functools
 import math
@@ -8,7 +8,8 @@ from dataclasses import astuple, dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
-USERTOKENS_PER_DOLLAR = 10_000
+from defenseclaw_engine.base.money import USERTOKENS_PER_DOLLAR
+
 DEFAULT_MAX_OUTPUT_TOKENS = 4096
 # Leaves room to add up a great many of them in 64 bits.
 MAX_COUNT = 10**12
@@ -51,10 +52,6 @@ class Price(NamedTuple):
 
 def to_usertokens(dollars: Decimal | float) -> int:
     return math.ceil(Decimal(str(dollars)) * USERTOKENS_PER_DOLLAR)
-
-
-def dollars(usertokens: int) -> str:
-    return f"${usertokens / USERTOKENS_PER_DOLLAR:,.{4 if usertokens < 1000 and usertokens % 100 else 2}f}"
 
 
 @functools.lru_cache(maxsize=1024)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.money import USERTOKENS_PER_DOLLAR, dollars
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset, open_ledger
 from defenseclaw_engine.budget.database import MEMORY
 from defenseclaw_engine.budget.ledger import Amounts, Entry, Ledger, Limits
-from defenseclaw_engine.budget.prices import USERTOKENS_PER_DOLLAR, dollars
 from defenseclaw_engine.config.load import load_config
 
 HISTORY_DAYS = 14

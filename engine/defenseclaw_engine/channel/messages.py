@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
@@ -21,6 +22,7 @@ class Origin(msgspec.Struct, array_like=True, gc=False):
     turn_id: str = ""
     frame_count: int = 1
     target: str = ""
+    deed: Deed | None = None
 
 
 class Question(msgspec.Struct, array_like=True, gc=False):
@@ -62,10 +64,12 @@ class Allow(msgspec.Struct, array_like=True, gc=False):
     time_us: int
     latency_us: int
     unmediated: bool
+    # It is no verdict, but the record of an action or a turn.
+    is_action: bool = False
 
 
 class Cleared(Question, tag=5):
-    """What the guard has let pass by itself, for the record."""
+    """What the guard has let pass by itself, and what the agent has done, for the record."""
 
     allows: list[Allow]
 
@@ -128,7 +132,13 @@ class Stop(msgspec.Struct, array_like=True, tag=2):
     reason: str
 
 
-Reply = Answer | GuardSettings | Stop
+class Interrupt(msgspec.Struct, array_like=True, tag=3):
+    """An operator has stopped this session's turn."""
+
+    session_id: str
+
+
+Reply = Answer | GuardSettings | Stop | Interrupt
 encode = msgspec.msgpack.Encoder().encode
 decode_opening = msgspec.msgpack.Decoder(Declaration | Inquiry).decode
 decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember | Cleared).decode

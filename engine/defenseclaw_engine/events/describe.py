@@ -1,8 +1,10 @@
 """An event in plain words."""
 
-from datetime import datetime
+from datetime import date, datetime
 
+from defenseclaw_engine.base.money import dollars
 from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.model.deed import RUNNING
 from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
 _DONE = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
@@ -17,16 +19,43 @@ _MEANINGS = {
     "would ask": "Observe mode let it through. Action mode would have asked the user.",
     "would block": "Observe mode let it through. Action mode would have blocked it.",
     "unasked": "The agent did this without asking, so it could not be stopped.",
+    "exposed": "The model got this secret. Replace it if it is real.",
+    "approved": "The user was asked, and said yes.",
+    "declined": "The user said no to the agent's own question.",
+    "turn": "A turn is one prompt, and all that the agent does for it.",
     "refused": "It was turned away without being judged.",
     "changed": "An operator changed the setup.",
     "retention": "Old events were removed, as the retention settings say.",
     "posture": "The periodic check for unguarded agents and drift.",
     "gateway": "The gateway reported this about itself.",
 }
+_VERBS = {
+    "run": ("ran", "running", "run"),
+    "edit": ("edited", "editing", "edit"),
+    "delete": ("deleted", "deleting", "delete"),
+    "move": ("moved", "moving", "move"),
+    "read": ("read", "reading", "read"),
+    "search": ("searched", "searching", "search"),
+    "fetch": ("fetched", "fetching", "fetch"),
+    "tool": ("used", "using", "use"),
+    "connect": ("reached", "reaching", "reach"),
+    "wall": ("was allowed to write in", "writing in", "write in"),
+}
+_ALLOWED_BY = {
+    "": "",
+    "rules": "The rules checked it first, and nobody was asked.",
+    "user": "The user said yes.",
+    "grant": "An earlier answer, a mode or a setting of the user's covered it.",
+    "agent": "The agent did it without asking, and the guard saw it only afterwards.",
+}
 
 
 def outcome(event: Event) -> str:
     """What happened, in a word or two."""
+    if event.kind == "action":
+        return _outcome_of_action(event)
+    if event.exposure:
+        return "exposed" if event.exposure == "reached" else "redacted" if event.raw_action == "redact" else "blocked"
     if event.kind not in ("evaluation", "refusal"):
         return {"change": "changed", "lifecycle": "gateway"}.get(event.kind, event.kind)
     if event.unmediated and event.raw_action in ("confirm", "block"):
@@ -44,7 +73,61 @@ def binding(event: Event) -> str:
     return f"{event.client}/{event.agent}" if event.client else ""
 
 
+def line(event: Event) -> str:
+    """One readable line, such as `ran pytest -q, exit 1`. A command is given whole."""
+    if event.verb in ("", "finding"):
+        return summary(event)
+    if event.verb == "secret":
+        return event.reason[:1].lower() + event.reason[1:].removesuffix(".")
+    if event.verb == "turn":
+        return "began a turn" if event.ending == RUNNING else f"ended a turn: {event.ending}"
+    done, doing, to_do = _VERBS[event.verb]
+    what = _shown_target(event)
+    if event.effective_action == "block" or event.ending in ("blocked", "refused"):
+        return f"was not allowed to {to_do} {what}"
+    if event.ending == RUNNING:
+        return f"is {doing} {what}"
+    return f"{done} {what}" + (f", {event.ending}" if event.ending not in ("", "done") else "")
+
+
+def who_allowed(event: Event) -> str:
+    return _ALLOWED_BY[event.allowed_by]
+
+
+def moment(time_us: int) -> str:
+    at = datetime.fromtimestamp(time_us / 1e6)
+    day = {0: "today", 1: "yesterday"}.get((date.today() - at.date()).days, f"{at:%Y-%m-%d}")
+    return f"{day} {at:%H:%M}"
+
+
+def cost(usertokens: int) -> str:
+    return dollars(usertokens) if usertokens else ""
+
+
+def findings(count: int, blocked: int, exposed: int) -> str:
+    counts = {f"secret{'s' * (exposed > 1)} exposed": exposed, "blocked": blocked, "flagged": count - blocked - exposed}
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number > 0)
+
+
+def _shown_target(event: Event) -> str:
+    if event.verb == "connect":
+        return event.target.removesuffix(":443")
+    if event.verb in ("run", "fetch", "tool"):
+        return event.target
+    return ", ".join(path.removeprefix(f"{event.project}/") for path in event.target.splitlines())
+
+
+def _outcome_of_action(event: Event) -> str:
+    if event.verb == "turn" or event.ending in ("blocked", "refused"):
+        return {"blocked": "blocked", "refused": "declined"}.get(event.ending, "turn")
+    if event.flag in ("confirm", "block") and event.mode == "action":
+        return "unasked" if event.allowed_by == "agent" else "approved"
+    return _OBSERVED.get(event.flag, "allowed")
+
+
 def summary(event: Event) -> str:
+    if event.kind == "action":
+        return line(event)
     if event.raw_action == "allow" and event.kind == "evaluation":
         frames = f"{event.frame_count} chunks" if event.frame_count > 1 else ""
         return event.reason or event.evidence or frames

@@ -3,19 +3,22 @@
 import os
 import socket
 import time
+from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 import msgspec
 
 from defenseclaw_engine import __version__
+from defenseclaw_engine.model.deed import AllowedBy, Verb
 from defenseclaw_engine.model.secrets import Exposure
 from defenseclaw_engine.model.vocabulary import Action, Direction, Mode, Severity, Surface
 
 HOST = socket.gethostname()
 
-# An evaluation judges frames. A refusal turns a binding or frame away unjudged. A change is an
-# operator's. The rest are the gateway's own; a lifecycle event is something like an unclean stop.
-EventKind = Literal["evaluation", "refusal", "change", "lifecycle", "retention", "posture"]
+# An evaluation judges frames. An action is something that an agent did, or a turn's start or end.
+# A refusal turns a binding or frame away unjudged. A change is an operator's.
+# The rest are the gateway's own; a lifecycle event is something like an unclean stop.
+EventKind = Literal["evaluation", "action", "refusal", "change", "lifecycle", "retention", "posture"]
 
 
 class Column(NamedTuple):
@@ -61,9 +64,18 @@ class Event(msgspec.Struct, kw_only=True, gc=False):
     config_generation: Annotated[int, Column("row")] = 0
     version: Annotated[str, Column("shape")] = __version__
     host: Annotated[str, Column("shape", "acp.host", "identifier")] = HOST
-    # The `host:port` of a connection, the folder behind a wall, or the file or command that held a secret.
+    # An action's whole command, paths or address; a connection's `host:port`; or the file or command that held a secret.
     target: Annotated[str, Column("row", "acp.target", "evidence")] = ""
     exposure: Annotated[Exposure, Column("shape", "acp.secret_exposure")] = ""
+    user: Annotated[str, Column("shape", "acp.user", "identifier")] = ""
+    project: Annotated[str, Column("shape", "acp.project", "evidence")] = ""
+    verb: Annotated[Verb, Column("shape", "acp.verb")] = ""
+    allowed_by: Annotated[AllowedBy, Column("shape", "acp.allowed_by")] = ""
+    ending: Annotated[str, Column("shape", "acp.ending")] = ""
+    flag: Annotated[Action | Literal[""], Column("shape", "acp.flag")] = ""
+    # In usertokens.
+    cost: Annotated[int, Column("row", "acp.cost_usertokens")] = 0
+    tokens: Annotated[int, Column("row", "acp.tokens")] = 0
 
 
 _HINTS = get_type_hints(Event, include_extras=True)
@@ -74,5 +86,16 @@ def own_principal() -> str:
     return f"uid:{os.geteuid()}"
 
 
+def user_of(principal: str) -> str:
+    """The account's name, or else the principal itself."""
+    with suppress(ImportError, KeyError, ValueError):
+        import pwd
+
+        return pwd.getpwuid(int(principal.removeprefix("uid:"))).pw_name
+    return principal
+
+
 def change_event(reason: str, **fields: Any) -> Event:
-    return Event(kind="change", reason=reason, **{"principal": own_principal(), **fields})
+    return Event(
+        kind="change", reason=reason, **{"principal": own_principal(), "user": user_of(own_principal()), **fields}
+    )

@@ -12,6 +12,9 @@ from defenseclaw_engine.events.durations import moment_us
 from defenseclaw_engine.events.event import EventKind
 from defenseclaw_engine.events.reader import EVERYTHING, NEVER, EventReader, Selection
 from defenseclaw_engine.events.record import DECISIONS
+from defenseclaw_engine.events.turns import IS_ACTION, IS_FINDING
+from defenseclaw_engine.model.deed import AllowedBy, Verb
+from defenseclaw_engine.model.secrets import Exposure
 from defenseclaw_engine.model.vocabulary import SEVERITY_RANK, Action, Direction, Mode, Surface
 
 MAX_TERMS = 50
@@ -36,6 +39,14 @@ _SHAPE: dict[str, tuple[str, tuple[str, ...]]] = {
     "direction": ("direction", get_args(Direction)),
     "kind": ("kind", get_args(EventKind)),
     "principal": ("principal", ()),
+    "user": ("user", ()),
+    "project": ("project", ()),
+    "verb": ("verb", get_args(Verb)[1:]),
+    "by": ("allowed_by", get_args(AllowedBy)[1:]),
+    "ending": ("ending", ()),
+    "secret": ("exposure", get_args(Exposure)[1:]),
+    "finding": (f"iif({IS_FINDING}, 'true', 'false')", _YES_NO),
+    "layer": (f"iif({IS_ACTION}, 'actions', 'frames')", ("actions", "frames")),
     "would_block": ("iif(raw_action = 'block' AND effective_action != 'block', 'true', 'false')", _YES_NO),
     "unmediated": ("iif(unmediated, 'true', 'false')", _YES_NO),
 }
@@ -69,14 +80,16 @@ def parse_filter(text: str) -> Selection:
     text = text.encode(errors="replace").decode()
     on_shape: list[Selection] = []
     on_event: list[Selection] = []
-    index = ""
+    index, day = "", 0
     for number, term in enumerate(term for term in _TERM.finditer(text) if term[0]):
         if term["open"]:
             raise FilterError(text, term.start("open"), len(text), "this quote is never closed")
         if number >= MAX_TERMS:
             raise FilterError(text, *term.span(), f"a filter has at most {MAX_TERMS} terms")
         field = (term["field"] or "").lower()
-        condition = _condition(text, term, field)
+        condition = _condition(text, term, field, day)
+        if field == "since" and not term["no"]:
+            day = int(condition.values[0])
         negated = Selection(f"NOT ({condition.sql})", condition.values)
         (on_shape if field in _SHAPE else on_event).append(negated if term["no"] else condition)
         if field in _IDS and not term["no"]:
@@ -88,7 +101,7 @@ def parse_filter(text: str) -> Selection:
     return Selection(whole.sql, whole.values, index or "events_by_shape" * bool(on_shape)) if on_event else EVERYTHING
 
 
-def _condition(text: str, term: re.Match[str], field: str) -> Selection:
+def _condition(text: str, term: re.Match[str], field: str, day: int) -> Selection:
     if field and field not in FIELDS:
         nearest = difflib.get_close_matches(field, FIELDS, 1)
         hint = f"did you mean `{nearest[0]}`?" if nearest else "put it in quotes to search for the text"
@@ -101,7 +114,7 @@ def _condition(text: str, term: re.Match[str], field: str) -> Selection:
             raise DefenseClawError(f"a term has at most {MAX_TERMS} values")
         if not given:
             raise DefenseClawError(f"`{field}:` needs a value, with no space before it")
-        return _joined("OR", (_field(field, value) for value in given))
+        return _joined("OR", (_field(field, value, day) for value in given))
     except DefenseClawError as error:
         raise FilterError(text, *term.span("value"), str(error)) from None
 
@@ -118,14 +131,17 @@ def _free_text(words: str) -> Selection:
     names = "client || '/' || agent || ' ' || method || ' ' || rule_ids"
     in_shape = f"shape IN (SELECT id FROM shapes WHERE {names} LIKE ? ESCAPE '\\')"
     pattern = f"%{_like(words).replace('*', '%')}%"
-    return Selection(f"reason LIKE ? ESCAPE '\\' OR evidence LIKE ? ESCAPE '\\' OR {in_shape}", [pattern] * 3)
+    return Selection(
+        " OR ".join([*(f"{name} LIKE ? ESCAPE '\\'" for name in ("reason", "evidence", "target")), in_shape]),
+        [pattern] * 4,
+    )
 
 
-def _field(field: str, written: str) -> Selection:
+def _field(field: str, written: str, day: int) -> Selection:
     value = _unquoted(written)
     is_glob = "*" in value and written == value
     if field in ("since", "until"):
-        return _time(field, moment_us(value))
+        return _time(field, moment_us(value, day if field == "until" else 0))
     if field in _IDS:
         return _id_starting(_IDS[field], value) if is_glob else Selection(f"{_IDS[field]} = ?", [value])
     column, allowed = _SHAPE[field]
@@ -164,7 +180,9 @@ def _time(field: str, moment: int) -> Selection:
 
 def completions(reader: EventReader) -> dict[str, list[str]]:
     """Each field with the values worth offering: its closed set, or those in the store."""
-    offered: dict[str, list[str]] = {field: [] for field in FIELDS} | {"since": ["15m", "1h", "1d", "7d"]}
+    offered: dict[str, list[str]] = {field: [] for field in FIELDS} | {
+        "since": ["15m", "1h", "today", "yesterday", "7d"]
+    }
     for field, (column, allowed) in _SHAPE.items():
         seen = [] if allowed else reader.query(f"SELECT DISTINCT {column} FROM shapes LIMIT 500")
         offered[field] = list(allowed) or sorted({word for row in seen for word in str(row[0]).split() if word != "/"})

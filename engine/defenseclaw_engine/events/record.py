@@ -9,8 +9,11 @@ from defenseclaw_engine.events.schema import Stored
 from defenseclaw_engine.model.vocabulary import PROTOCOL_VERSION
 
 EVENT_NAME = "guardrail.evaluation.completed"
+_IDS = ("session_id", "request_id", "turn_id")
 DECISIONS = {"allow": "allow", "alert": "review", "confirm": "review", "redact": "redact", "block": "block"}
-_OUTCOMES = {"allow": "allowed", "alert": "allowed", "confirm": "attempted", "redact": "redacted", "block": "blocked"}
+_OUTCOMES = {"allow": "allowed", "alert": "allowed", "confirm": "allowed", "redact": "redacted", "block": "blocked"}
+# Any other field is left out when it is empty.
+_ALWAYS = {"unmediated", "finding_count", "frame_count", "reason", "evidence", "client", "agent", "profile", "method"}
 _EPOCH = datetime(1970, 1, 1)
 _BODY_NAMES = {field: f"defenseclaw.{column.body_name}" for field, column in COLUMNS.items() if column.body_name}
 _CLASSES = {name: COLUMNS[field].field_class for field, name in _BODY_NAMES.items()}
@@ -32,7 +35,9 @@ def _uuid(digest: bytes) -> str:
 
 
 def _body(event: Event, evaluation_id: str) -> dict[str, Any]:
-    body = {name: value for field, name in _BODY_NAMES.items() if (value := getattr(event, field)) != ()}
+    body = {name: value for field, name in _BODY_NAMES.items() if (value := getattr(event, field)) or field in _ALWAYS}
+    if event.mode == "action":
+        body["defenseclaw.guardrail.mode"] = "enforce"
     body["defenseclaw.evaluation.id"] = evaluation_id
     body["defenseclaw.acp.direction"] = event.direction or "client_to_agent"
     body["defenseclaw.acp.protocol.version"] = str(PROTOCOL_VERSION)
@@ -61,13 +66,8 @@ def to_record(stored: Stored) -> dict[str, Any]:
         "source": "gateway",
         "severity": event.severity,
         "outcome": _OUTCOMES[event.effective_action],
-        "mandatory": event.raw_action != "allow" or event.kind != "evaluation",
-        "correlation": {
-            "evaluation_id": evaluation_id,
-            "session_id": event.session_id,
-            "request_id": event.request_id,
-            "turn_id": event.turn_id,
-        },
+        "mandatory": event.raw_action != "allow" or event.kind not in ("evaluation", "action"),
+        "correlation": {"evaluation_id": evaluation_id} | {name: id for name in _IDS if (id := getattr(event, name))},
         "provenance": {
             "producer": "defenseclaw",
             "binary_version": event.version,

@@ -59,4 +59,5 @@ def _remove(db: sqlite3.Connection, last: int) -> None:
     emptied = [(span, at - at % span, shape) for at, shape, _ in removed for span in COUNT_SPANS]
     db.executemany("DELETE FROM counts WHERE span = ? AND start = ? AND shape = ? AND events <= 0", emptied)
     db.executemany("DELETE FROM minutes WHERE start = ? AND last_id <= ?", {(at, last) for at, _, _ in removed})
+    db.execute("DELETE FROM turns WHERE last_id <= ?", [last])
     db.execute("DELETE FROM events WHERE id <= ?", [last])

@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.events import turns
 from defenseclaw_engine.events.event import COLUMNS, Event
 
 COUNT_SPANS = (60, 3600)
@@ -112,6 +113,9 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
         db.execute(f"INSERT INTO new_shapes SELECT id, {names} FROM ({_padded(db, 'shapes')})")
         db.execute("DROP TABLE shapes")
         db.execute("ALTER TABLE new_shapes RENAME TO shapes")
+    for statement in "DROP TABLE IF EXISTS turns", *turns.CREATE:
+        db.execute(statement)
+    db.execute(turns.ADD_EVENTS, [0])
     db.execute(f"PRAGMA user_version = {STORE_VERSION}")
 
 
@@ -121,6 +125,9 @@ def view_as_migrated(db: sqlite3.Connection, version: int) -> None:
         db.execute(f"DROP VIEW IF EXISTS temp.{table}")
         if version < STORE_VERSION:
             db.execute(f"CREATE TEMP VIEW {table} AS {_padded(db, table)}")
+    db.execute("DROP VIEW IF EXISTS temp.turns")
+    if version < STORE_VERSION:
+        db.execute(f"CREATE TEMP VIEW turns AS {turns.AS_VIEW}")
 
 
 def wake_file(store: Path) -> Path:

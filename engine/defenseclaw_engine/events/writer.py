@@ -10,7 +10,7 @@ from typing import Any
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.files import PRIVATE
 from defenseclaw_engine.base.sqlite import open_for_writing
-from defenseclaw_engine.events import schema
+from defenseclaw_engine.events import schema, turns
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.schema import ROW_FIELDS, SHAPE_FIELDS
 
@@ -66,6 +66,7 @@ class EventWriter:
             rows.append((event_id, shape_id, *row, digest))
             counts[event.time_us // 60_000_000 * 60, shape_id] += 1
         db.executemany(_INSERT_EVENT, rows)
+        db.execute(turns.ADD_EVENTS, [last_id])
         db.execute("UPDATE head SET id = ?, hash = ?", [last_id + len(rows), digest])
         db.executemany(_WIDEN_MINUTE, {(minute, last_id + 1, last_id + len(rows)) for minute, _ in counts})
         add_counts(db, [(*key, count) for key, count in counts.items()])

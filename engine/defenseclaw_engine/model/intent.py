@@ -20,6 +20,8 @@ class Intent(msgspec.Struct):
     command_is_title: bool = False
     # The command is a title that ends in an ellipsis, or part of the input is nested too deeply to read.
     is_cut: bool = False
+    # The commands are the ways in which an editor might read one command.
+    is_one_command: bool = False
 
     @property
     def summary(self) -> str:

@@ -59,6 +59,7 @@ class Verdict(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     taints: list[str] = []
     needs: Needs = Needs()
     secret: SecretNote | None = None
+    spent: tuple[int, int] | None = None
     unmediated: bool = False
     # Made up by the guard, because the gateway could not be asked.
     offline: bool = False
@@ -74,3 +75,5 @@ class Ruling(msgspec.Struct, array_like=True, gc=False):
     kind: Literal["evaluation", "refusal"] = "evaluation"
     applies_in_observe_mode: bool = False
     secret: SecretNote | None = None
+    # The cost in usertokens, and the tokens.
+    spent: tuple[int, int] | None = None

@@ -9,6 +9,7 @@ from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
 EXCERPT_CHARACTERS = 200
+_WHOLE_BYTES = 1 << 14
 _MASK = "[REDACTED]"
 # Enough past the cut for any secret that starts before it to be recognised whole.
 _SCANNED_CHARACTERS = 8192
@@ -37,6 +38,14 @@ def excerpt(text: str, rules: RuleBook, known_secrets: Iterable[str] = ()) -> st
         text = text.replace(secret, _MASK)
     text = without_secrets(text, rules)[: 2 * EXCERPT_CHARACTERS]
     return inert(" ".join(_TOKEN_LIKE.sub(_MASK, text).split()), EXCERPT_CHARACTERS)
+
+
+def whole(text: str, rules: RuleBook, *, is_path: bool) -> str:
+    """A command or path as it is kept for an action: masked, and cut only if it is very long."""
+    known = without_secrets(text[: _WHOLE_BYTES + _SCANNED_CHARACTERS], rules)
+    data = (known if is_path else _TOKEN_LIKE.sub(_MASK, known)).encode()
+    is_cut = len(data) > _WHOLE_BYTES or len(text) > _WHOLE_BYTES + _SCANNED_CHARACTERS
+    return data[:_WHOLE_BYTES].decode(errors="ignore") + " … [cut]" * is_cut
 
 
 def fingerprint(secret: str, key: bytes) -> str:

@@ -103,7 +103,7 @@ class Judge:
     def verdict_for(self, ruling: Ruling) -> Verdict:
         action = ruling.action if self._enforcing or ruling.applies_in_observe_mode else "allow"
         verdict = Verdict(action, ruling.action, reason=ruling.reason, severity=ruling.severity)
-        verdict.secret = ruling.secret
+        verdict.secret, verdict.spent = ruling.secret, ruling.spent
         verdict.rule_ids, verdict.finding_count = ([ruling.rule_id], 1) if ruling.rule_id else ([], 0)
         return verdict
 

@@ -61,7 +61,11 @@ def encode(events: Sequence[Stored]) -> bytes:
     scope.scope.name = "defenseclaw"
     for stored in events:
         record = to_record(stored)
-        ids = {"log.record.uid": record["record_id"], "session.id": stored.event.session_id}
+        ids = {
+            "log.record.uid": record["record_id"],
+            "session.id": stored.event.session_id,
+            "user.name": stored.event.user,
+        }
         scope.log_records.add(
             time_unix_nano=stored.event.time_us * 1000,
             observed_time_unix_nano=time.time_ns(),
@@ -69,7 +73,7 @@ def encode(events: Sequence[Stored]) -> bytes:
             severity_text=stored.event.severity,
             event_name=EVENT_NAME,
             body=_value(msgspec.json.encode(record).decode()),
-            attributes=_attributes(record["body"] | ids),
+            attributes=_attributes(record["body"] | {name: id for name, id in ids.items() if id}),
         )
     return request.SerializeToString()
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # How long after the gateway's last answer its policy counts as current.
 _LEASE_SECONDS = 0.5
 _BATCH_SECONDS = 0.02
-_MAX_BATCH, _MAX_UNRECORDED = 128, 512
+_MAX_BATCH, _MAX_UNRECORDED, _MAX_WAITING = 128, 512, 4096
 # Anything larger could hold up the user's Stop, and is judged in one of the gateway's threads.
 _MAX_TEXT_BYTES, _MAX_COMMAND_BYTES = 4 << 20, 1 << 12
 
@@ -68,12 +68,17 @@ class Clearing:
             return None
         if verdict and not verdict.unresolved and (origin.frame_count or activity):
             now = time.time_ns()
-            self._batch.append(Allow(origin, subject.quoted, now // 1000, (now - started) // 1000, verdict.unmediated))
-            self._unrecorded += 1
-            if len(self._batch) == _MAX_BATCH:
-                self._loop.call_soon(self.report)
-            self._timer = self._timer or self._loop.call_later(_BATCH_SECONDS, self.report)
+            self.add(Allow(origin, subject.quoted, now // 1000, (now - started) // 1000, verdict.unmediated))
         return verdict
+
+    def add(self, allow: Allow) -> None:
+        # Only a binding that fails open goes on acting while its gateway is away.
+        if self._unrecorded < _MAX_WAITING:
+            self._batch.append(allow)
+            self._unrecorded += 1
+        if len(self._batch) == _MAX_BATCH:
+            self._loop.call_soon(self.report)
+        self._timer = self._timer or self._loop.call_later(_BATCH_SECONDS, self.report)
 
     def report(self) -> None:
         """Also before any other question, so that events keep their order."""

@@ -105,7 +105,7 @@ class GatewayLink:
                 return
         elif type(reply) is GuardSettings:
             self._fails_open = reply.fail_mode == "open"
-        else:
+        elif type(reply) is Stop:
             self._stopped = True
         self._on_reply(reply)
 

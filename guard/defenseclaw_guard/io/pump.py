@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from defenseclaw_engine.channel.messages import Answer, GuardSettings, Question, Reply
+from defenseclaw_engine.channel.messages import Answer, GuardSettings, Interrupt, Question, Reply
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.io.agent_process import AgentProcess, describe_exit
@@ -47,12 +47,12 @@ class Pump:
         self._tick: asyncio.TimerHandle | None = None
         # Set on any change, once the end is near.
         self._changed = asyncio.Event()
-        self._ending = self._stopped = self._is_watched = False
+        self._ending = self._stopped = self._is_watched = self._was_lost = False
         self._side: EditorSide | None = None
         self._unfinished: set[asyncio.Future[Any]] = set()
         self.link: GatewayLink | None = None
         self._clearing = Clearing(rule_cache, self._ask_at_once)
-        relay.conversation.clear = self._clearing.clear
+        relay.conversation.clear, relay.conversation.report = self._clearing.clear, self._clearing.add
 
     def on_reply(self, reply: Reply) -> None:
         if isinstance(reply, Answer):
@@ -62,12 +62,18 @@ class Pump:
             self._relay.conversation.settings = reply
             if self._agent:
                 self._clearing.follow(reply)
+            if self._was_lost:
+                self._was_lost = False
+                self._relay.announce_turns()
+        elif isinstance(reply, Interrupt):
+            self._relay.interrupt(reply.session_id)
         else:
             self.stop(reply.reason)
         self._flush()
 
     def on_link_lost(self) -> None:
         self._clearing.set_lease(False)
+        self._was_lost = True
 
     def _ask_at_once(self, question: Question, on_answer: Callable[[Verdict], None]) -> None:
         self._relay.out.ask(question, on_answer)

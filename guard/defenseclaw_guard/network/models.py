@@ -106,8 +106,7 @@ class ModelHost:
             else:
                 await pass_back(client, server, head)
         finally:
-            if exchange.is_metered:
-                self._pump.delay_exit(self._pump.start(exchange.settle(may_be_billed=may_be_billed)))
+            self._pump.delay_exit(self._pump.start(exchange.settle(may_be_billed=may_be_billed)))
 
     def _read(self, path: str, body: bytes) -> Request:
         self._latest.appendleft(request := Request(path, body, self._latest))

@@ -6,6 +6,8 @@ import msgspec
 
 from defenseclaw_engine.acp.frames import Frame
 from defenseclaw_engine.acp.texts import Layout
+from defenseclaw_engine.model.deed import Deed
+from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.vocabulary import Direction, Surface
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest, Session
 from defenseclaw_guard.session.lanes import Task
@@ -27,6 +29,9 @@ class FrameContext(msgspec.Struct):
     turn_id: str = ""
     # Forwarded or answered.
     is_done: bool = False
+    # What the frame asks to do, and how its event is to show among the actions.
+    intent: Intent | None = None
+    deed: Deed | None = None
 
     def forward(self, on_response: "Handler | None" = None) -> None:
         self.is_done = True

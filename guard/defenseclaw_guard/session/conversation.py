@@ -15,8 +15,10 @@ from defenseclaw_engine.agents.catalog import Agent
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
-from defenseclaw_engine.channel.messages import Evaluate, GuardSettings
+from defenseclaw_engine.base.text import label
+from defenseclaw_engine.channel.messages import Allow, Evaluate, GuardSettings
 from defenseclaw_engine.model.hosts import Standing
+from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Verdict, Write
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
@@ -148,8 +150,19 @@ class Session:
     is_cancelled: bool = False
     is_replaying: bool = False
 
+    @property
+    def label(self) -> str:
+        return label(self.id)
+
+    def absolute_path(self, path: str) -> str:
+        return absolute(path, self.workspace.cwd, self.workspace.home)
+
     def real_path(self, path: str) -> str:
-        return self.conversation.host.real_paths(absolute(path, self.workspace.cwd, self.workspace.home))[0]
+        return self.conversation.host.real_paths(self.absolute_path(path))[0]
+
+    def real_subjects(self, intent: Intent) -> set[tuple[str, str]]:
+        """The same for one action, however each report of it spells its paths."""
+        return {(verb, what.strip() if verb == "run" else self.real_path(what)) for verb, what in intent.subjects}
 
     def shown_path(self, path: str) -> str:
         return path.removeprefix(f"{self.workspace.cwd}/")
@@ -185,6 +198,7 @@ class Conversation:
         self.agent = Arrangement()
         # The verdict on what is clean, where the gateway need not be asked.
         self.clear: Callable[[Evaluate], Verdict | None] = lambda _: None
+        self.report: Callable[[Allow], None] = lambda _: None
         self.agent_version = ""
         self.inspects_model = False
         # What `acp status` says is checked first.
@@ -225,8 +239,7 @@ class Conversation:
         return {self.no_session.workspace, *(session.workspace for session in self.sessions.values())}
 
     def refresh_known_secrets(self, *, searches_again: bool = False) -> None:
-        if self.is_enforcing:
-            self.markers.set_configured(self.host.known_secrets(self.workspaces, searches_again=searches_again))
+        self.markers.set_configured(self.host.known_secrets(self.workspaces, searches_again=searches_again))
 
     def running(self) -> list[Session]:
         """The sessions that are in a turn, the latest first."""

@@ -1,13 +1,15 @@
 """Carries out verdicts: forwards a frame, asks the user about it, or blocks it."""
 
 from defenseclaw_engine.acp import methods
+from defenseclaw_engine.base.json_values import as_object, as_text
 from defenseclaw_engine.channel.messages import Origin, Record
+from defenseclaw_engine.model.deed import AllowedBy, Deed
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.conversation import Session
-from defenseclaw_guard.session.features import dialogs, hosts, streams, taint_and_approvals, walls
+from defenseclaw_guard.session.features import actions, dialogs, hosts, streams, taint_and_approvals, walls
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
@@ -41,6 +43,15 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
             block(context, verdict, explain=False)
             return False
     taint_and_approvals.note_passed(context.session, verdict, context.surface)
+    if context.intent and not context.deed:
+        allowed_by: AllowedBy = (
+            "user"
+            if verdict.action == "confirm"
+            else "grant"
+            if verdict.action != "allow" and verdict.approvals
+            else "rules"
+        )
+        actions.note(context.session, *place_of(context), context.intent, allowed_by=allowed_by, verdict=verdict)
     if is_terminal and intent:
         walls.begin_terminal(context.session, intent, verdict)
     hosts.note_passed(context.session, intent, was_approved=bool(verdict.approvals))
@@ -56,11 +67,15 @@ def is_futile(context: FrameContext, verdict: Verdict, intent: Intent | None, *,
 
 
 def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:
-    return record_choice(context.session, judging.origin_of(context, frame_count), verdict, chosen)
+    return record_choice(context.session, judging.origin_of(context, frame_count), verdict, chosen, context.intent)
 
 
-def record_choice(session: Session, origin: Origin, verdict: Verdict, chosen: str) -> Task[bool]:
+def record_choice(
+    session: Session, origin: Origin, verdict: Verdict, chosen: str, intent: Intent | None = None
+) -> Task[bool]:
     approved = chosen in ("allow_once", "allow_always")
+    if intent:
+        origin.deed = Deed() if approved else actions.deed_of(session, intent, ending="refused")
     if chosen == "allow_always":
         taint_and_approvals.approve_for_session(session, verdict)
     reason = f"{'Approved' if approved else 'Not approved'} by the user. {verdict.reason}"
@@ -84,6 +99,8 @@ def apply_ruling(context: FrameContext, ruling: Ruling) -> Task[None]:
 def block(context: FrameContext, verdict: Verdict, *, explain: bool = True) -> None:
     """Each side is told in the way that lets it go on."""
     frame, session = context.frame, context.session
+    if context.intent:
+        actions.note_stopped(session, *place_of(context), context.intent)
     if explain:
         # Agents retry, and the user need not hear of each attempt.
         retried = context.method == methods.READ_FILE or not frame.is_request
@@ -106,6 +123,13 @@ def block(context: FrameContext, verdict: Verdict, *, explain: bool = True) -> N
     else:
         context.answer(error)
     context.is_done = True
+
+
+def place_of(context: FrameContext) -> tuple[str, str]:
+    """Where an action is being seen, and its id there."""
+    if context.method == methods.PERMISSION:
+        return "question", as_text(as_object(context.frame.params.get("toolCall")).get("toolCallId"))
+    return "editor", str(context.frame.id)
 
 
 def _thing(context: FrameContext) -> str:

@@ -2,7 +2,7 @@
 
 from defenseclaw_engine.acp import texts
 from defenseclaw_engine.base.json_values import as_object
-from defenseclaw_engine.base.text import to_utf8
+from defenseclaw_engine.base.text import label, to_utf8
 from defenseclaw_engine.channel.messages import Evaluate, FindSecrets, Origin, Record
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.metering import Metering
@@ -12,25 +12,19 @@ from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
-from defenseclaw_guard.session.features import exposures
+from defenseclaw_guard.session.features import actions, exposures
 from defenseclaw_guard.session.features.taint_and_approvals import approved_findings, approved_for_calls, is_tainted
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_EDITOR
 from defenseclaw_guard.session.redaction import Markers, spans_by_string
 
-_MAX_LABEL = 200
 Replacements = dict[tuple[Role, str], str]
-
-
-def label(text: str) -> str:
-    """A name from the wire, made fit for an event."""
-    return text[:_MAX_LABEL] if text.isascii() else text[:_MAX_LABEL].encode(errors="backslashreplace").decode()
 
 
 def origin_of(context: FrameContext, frame_count: int = 1) -> Origin:
     frame, session = context.frame, context.session
     ids = label(session.id), "" if frame.id is None else label(str(frame.id)), context.turn_id or session.turn_id
-    return Origin(context.direction, label(context.method), context.surface, *ids, frame_count)
+    return Origin(context.direction, label(context.method), context.surface, *ids, frame_count, "", context.deed)
 
 
 def origin_in(session: Session, method: str, surface: Surface, target: str = "", frame_count: int = 1) -> Origin:
@@ -103,7 +97,10 @@ def _add_known_secrets(session: Session, subject: Subject) -> None:
 
 def record(context: FrameContext, ruling: Ruling, *, frame_count: int = 0) -> Task[Verdict]:
     """Put the guard's own ruling on the record. The verdict says whether the mode lets it take effect."""
-    verdict: Verdict = yield Record(0, origin_of(context, frame_count), ruling)
+    origin = origin_of(context, frame_count)
+    if context.intent and ruling.action == "block":
+        origin.deed = actions.deed_of(context.session, context.intent, ending="blocked")
+    verdict: Verdict = yield Record(0, origin, ruling)
     return verdict
 
 

@@ -11,7 +11,7 @@ from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate, judging, replies, routing
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest
-from defenseclaw_guard.session.features import metering, protocol, secret_files, streams, turns
+from defenseclaw_guard.session.features import actions, metering, protocol, secret_files, stops, streams, turns
 from defenseclaw_guard.session.lanes import Job, Task
 from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR
 
@@ -41,13 +41,24 @@ class Relay:
         self._lanes[direction].run()
 
     def tick(self) -> None:
-        self.conversation.host.awake_seconds()
+        actions.record_due(self.conversation)
         for direction, due in (TO_EDITOR, streams.release_due), (TO_AGENT, metering.report_due):
             if (lane := self._lanes[direction]).is_idle:
                 lane.add(Job(due(self.conversation)))
                 lane.run()
             else:
                 self.out.wants_tick = True
+
+    def interrupt(self, session_label: str) -> None:
+        for session in self.conversation.running():
+            if session.label == session_label:
+                self._lanes[TO_AGENT].add(Job(stops.stop(session, stops.BY_OPERATOR)))
+        self._lanes[TO_AGENT].run()
+
+    def announce_turns(self) -> None:
+        """To a gateway that has just started."""
+        for session in self.conversation.running():
+            actions.begin_turn(session)
 
     def stop(self, reason: str) -> None:
         """Relay nothing more. Every request of the editor's, open or yet to come, gets the reason as its error."""

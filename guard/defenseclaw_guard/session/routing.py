@@ -43,7 +43,7 @@ _ROUTES: dict[Direction, dict[str, Route]] = {
         methods.READ_FILE: Route(editor_requests.read_file),
         methods.WRITE_FILE: Route(editor_requests.write_file),
         methods.CREATE_TERMINAL: Route(editor_requests.create_terminal),
-        methods.TERMINAL_OUTPUT: Route(editor_requests.read_terminal),
+        **dict.fromkeys((methods.TERMINAL_OUTPUT, "terminal/wait_for_exit"), Route(editor_requests.read_terminal)),
         methods.PERMISSION: Route(permissions.relay_request, texts.TOOL_CALL),
     },
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Evaluate, Origin, Record, Remember
+from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.hosts import METADATA_REASON, Connection, Standing
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.known_hosts import is_among
@@ -14,7 +15,7 @@ from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.providers.endpoints import OLLAMA, Endpoints, endpoints_of
 from defenseclaw_guard.session import judging, wording
 from defenseclaw_guard.session.conversation import Conversation, Session
-from defenseclaw_guard.session.features import dialogs, streams, taint_and_approvals, tool_calls
+from defenseclaw_guard.session.features import dialogs, stops, streams, taint_and_approvals, tool_calls
 from defenseclaw_guard.session.lanes import Task, Wait
 
 _MAX_REMEMBERED = 4096
@@ -112,6 +113,8 @@ def decided(conversation: Conversation, host: str, port: int) -> str | None:
 
 
 def decide(conversation: Conversation, host: str, port: int, carried: bytes) -> Task[str]:
+    if stopped := stops.stopped_by(conversation.current_session()):
+        return stopped.reason
     while asking := _state(conversation).being_asked.get(host):
         yield asking
     if (refusal := decided(conversation, host, port)) is not None:
@@ -121,6 +124,8 @@ def decide(conversation: Conversation, host: str, port: int, carried: bytes) -> 
     texts = [carried, *map(to_utf8, intent.commands + intent.urls)] if intent else [carried]
     subject = Subject("network", [("verbatim", text) for text in texts], connection=connection)
     origin = _origin(session, host, port)
+    # Each turn reaches the model, which is no news.
+    origin.deed = None if standing == "agent" else origin.deed
     verdict = yield from judging.evaluate(session, Evaluate(0, origin, subject), intent)
     refusal = wording.cause(verdict) if verdict.action in ("block", "confirm") else ""
     if verdict.action == "confirm":
@@ -141,9 +146,11 @@ def refuse_metadata(conversation: Conversation, host: str, port: int) -> Task[st
 
 
 def _origin(session: Session, host: str, port: int) -> Origin:
-    return judging.origin_in(
+    origin = judging.origin_in(
         session, "network/connect", "network", f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     )
+    origin.deed = Deed("connect", project=session.workspace.cwd)
+    return origin
 
 
 def _tell_refusal(session: Session, host: str, why: str) -> Task[None]:
@@ -198,6 +205,7 @@ def _ask(session: Session, origin: Origin, host: str, intent: Intent | None, ver
             yield from dialogs.remember(session, Remember(0, origin, "host", host))
         being_asked.pop(host).finish()
     is_allowed = chosen.startswith("allow")
+    origin.deed = Deed("connect", project=session.workspace.cwd, allowed_by="user" if is_allowed else "")
     yield Record(
         0,
         origin,

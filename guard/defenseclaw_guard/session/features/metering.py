@@ -1,4 +1,4 @@
-"""Tells the gateway what each turn uses, and stops a turn that passes its budget. With no budget, none of this runs."""
+"""Tells the gateway what each turn uses, and stops a turn that passes its budget. With no budget, nothing waits."""
 
 import time
 from collections.abc import Iterable
@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from defenseclaw_engine.acp import texts, usage
 from defenseclaw_engine.acp.frames import Frame
 from defenseclaw_engine.base.json_values import Json, as_number, as_object
+from defenseclaw_engine.base.text import label
 from defenseclaw_engine.channel.messages import Charge
 from defenseclaw_engine.model.metering import Metering, Tokens
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_engine.providers.request import Request
 from defenseclaw_engine.providers.response import Response
-from defenseclaw_guard.session import judging, replies, wording
+from defenseclaw_guard.session import judging
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import AlreadyReported, Conversation, Session
-from defenseclaw_guard.session.features import model_sightings, streams
+from defenseclaw_guard.session.features import model_sightings, stops, streams
 from defenseclaw_guard.session.lanes import Task
-from defenseclaw_guard.session.outbox import TO_AGENT
 
 _BYTES_PER_TOKEN = 4
 # Also what keeps a long turn's hold from expiring.
@@ -54,34 +54,32 @@ class TurnUsage:
         self.calls_from_model = 0
         self.chunk_reports: list[Tokens] = []
         self._read_before = model_sightings.requests_read(prompt.conversation)
-        self.stopped_by: Verdict | None = None
-
-    @property
-    def reservation(self) -> Metering:
-        return Metering("reserve", self._id, judging.label(self._session.model), (self._input_tokens, 0, 0, 0))
+        self.is_over_budget, self.has_budget = False, prompt.conversation.settings.metered
+        hold = Metering("reserve", self._id, label(self._session.model), (input_tokens, 0, 0, 0))
+        self.reservation = hold if self.has_budget else None
 
     def reserve(self) -> Task[Verdict]:
-        return self._ask(self.reservation)
+        return (yield from self._ask(self.reservation)) if self.reservation else Verdict()
 
     def start(self, verdict: Verdict) -> Task[None]:
         self._session.turn, self._started = self, self._clock()
-        self.stopped_by = verdict if verdict.raw_action == "block" else None
+        self.is_over_budget = verdict.raw_action == "block"
         return self.report()
 
     def report(self) -> Task[None]:
+        if not self.has_budget:
+            return
         self.reported_at, self._prompt.conversation.out.wants_tick = self._clock(), True
         so_far = self._so_far()
-        so_far.is_stopped = self.stopped_by is not None
+        so_far.is_stopped = self.is_over_budget
         verdict = yield from self._ask(so_far)
-        if verdict.raw_action == "block" and self.stopped_by is None and self._session.turn is self:
+        if verdict.raw_action == "block" and not self.is_over_budget and self._session.turn is self:
             yield from self.stop(verdict)
 
     def stop(self, verdict: Verdict) -> Task[None]:
-        self.stopped_by, session = verdict, self._prompt.session
-        if session.conversation.is_enforcing:
-            yield from streams.release(session)
-            session.tell("stopped this turn", wording.cause(verdict))
-            session.conversation.out.send(TO_AGENT, replies.cancel(session.id))
+        self.is_over_budget = True
+        if self._prompt.conversation.is_enforcing:
+            yield from stops.stop(self._prompt.session, verdict)
 
     def settle(self, response: Frame) -> Task[None]:
         state, total = self._session, self._so_far()
@@ -101,7 +99,8 @@ class TurnUsage:
         state.was_charged_by_cost = total.cost_usd > 0
         if state.was_charged_by_cost or total.of != "turn":
             state.cost_charged = state.cost_reported
-        yield from self._ask(total)
+        if self.has_budget or (total.of == "turn" and (any(reported) or total.cost_usd)):
+            yield from self._ask(total)
 
     def _reported(self, stated: Tokens, requests: int) -> Tokens:
         """The turn's tokens, from figures that each agent means in its own way."""
@@ -122,14 +121,14 @@ class TurnUsage:
         state, elapsed_ms = self._session, (self._clock() - self._started) * 1000
         cost = max(state.cost_reported - state.cost_charged, 0) if state.cost_charged is not None else 0
         calls = max(len(self.tool_calls), self.calls_from_model)
-        so_far = Metering("report", self._id, judging.label(state.model), _NO_TOKENS, cost, calls, elapsed_ms)
+        so_far = Metering("report", self._id, label(state.model), _NO_TOKENS, cost, calls, elapsed_ms)
         if model_sightings.requests_read(self._prompt.conversation) > self._read_before:
             so_far.of, so_far.cost_usd = "rest_of_turn", 0
         return so_far
 
     def _ask(self, metering: Metering) -> Task[Verdict]:
-        verdict: Verdict = yield Charge(0, judging.origin_of(self._prompt, frame_count=0), metering)
-        return verdict
+        origin = judging.origin_of(self._prompt, frame_count=0)
+        return _charge(self._prompt.conversation, Charge(0, origin, metering), waits=self.has_budget)
 
 
 class ModelCallUsage:
@@ -138,7 +137,8 @@ class ModelCallUsage:
     def __init__(self, session: Session, request: Request) -> None:
         self._origin = judging.origin_in(session, "model/request", "model", frame_count=0)
         sent = min(request.text_bytes / _BYTES_PER_TOKEN, _MAX_ESTIMATED_PROMPT_TOKENS), 0, 0, 0
-        hold_id, model = _hold_id(session.conversation.new_turn_id()), judging.label(request.model)
+        hold_id, model = _hold_id(session.conversation.new_turn_id()), label(request.model)
+        self._conversation, self.has_budget = session.conversation, session.conversation.settings.metered
         self._hold = Metering("reserve", hold_id, model, sent, of="model_call")
 
     def reserve(self) -> Task[Verdict]:
@@ -149,11 +149,20 @@ class ModelCallUsage:
         """With no response, nothing was billed. One that was cut off, or has no usage, is estimated."""
         used = replace(self._hold, step="settle" if response else "void")
         if response:
-            used.model, used.estimated = judging.label(response.model) or used.model, not any(response.tokens)
+            used.model, used.estimated = label(response.model) or used.model, not any(response.tokens)
             received = response.events if response.is_stream else response.size / _BYTES_PER_TOKEN
             used.tokens = (used.tokens[0], received, 0, 0) if used.estimated else response.tokens
             used.estimated, used.extras = used.estimated or not response.is_finished, response.extras
-        yield Charge(0, self._origin, used)
+        if self.has_budget or (response and any(response.tokens)):
+            yield from _charge(self._conversation, Charge(0, self._origin, used), waits=self.has_budget)
+
+
+def _charge(conversation: Conversation, charge: Charge, *, waits: bool) -> Task[Verdict]:
+    if waits:
+        verdict: Verdict = yield charge
+        return verdict
+    conversation.out.ask(charge, lambda _: None)
+    return Verdict()
 
 
 def _hold_id(turn_id: str) -> str:
@@ -165,27 +174,25 @@ def _tokens(tiers: Iterable[float]) -> Tokens:
     return fresh, output, read, written
 
 
-def begin_model_call(session: Session, request: Request) -> Task[ModelCallUsage | None]:
-    """Raises DefenseClawError if the budget has no room for it."""
-    if not session.conversation.settings.metered:
-        return None
+def begin_model_call(session: Session, request: Request) -> Task[ModelCallUsage]:
+    """Raises DefenseClawError if the turn is stopped, or the budget has no room for the call."""
     call, turn = ModelCallUsage(session, request), session.states.of(_SessionUsage).turn
-    if turn and not turn.stopped_by:
+    if turn and not stops.stopped_by(session):
         yield from turn.report()
-    verdict = turn.stopped_by if turn and turn.stopped_by else (yield from call.reserve())
+    verdict = stops.stopped_by(session) or ((yield from call.reserve()) if call.has_budget else Verdict())
     if verdict.action != "block":
         return call
-    if turn and not turn.stopped_by:
+    if turn:
         yield from turn.stop(verdict)
     raise AlreadyReported(verdict.reason)
 
 
 def count_model_call(session: Session) -> Task[Verdict | None]:
     """As `count_call`, for a tool call in a model's answer."""
-    if (turn := session.states.of(_SessionUsage).turn) and not turn.stopped_by:
+    if (turn := session.states.of(_SessionUsage).turn) and not stops.stopped_by(session):
         turn.calls_from_model += 1
         yield from turn.report()
-    return turn.stopped_by if turn else None
+    return stops.stopped_by(session)
 
 
 def note_chunk(session: Session, meta: object) -> None:
@@ -193,9 +200,7 @@ def note_chunk(session: Session, meta: object) -> None:
         turn.chunk_reports.append(tokens)
 
 
-def estimate(prompt: FrameContext) -> TurnUsage | None:
-    if not prompt.conversation.settings.metered:
-        return None
+def estimate(prompt: FrameContext) -> TurnUsage:
     size = sum(map(len, texts.strings_in(prompt.frame.params.get("prompt"))))
     prompt_tokens = min(size / _BYTES_PER_TOKEN, _MAX_ESTIMATED_PROMPT_TOKENS)
     return TurnUsage(prompt, prompt.session.states.of(_SessionUsage).context_tokens + prompt_tokens)
@@ -203,21 +208,19 @@ def estimate(prompt: FrameContext) -> TurnUsage | None:
 
 def report_due(conversation: Conversation) -> Task[None]:
     for session in list(conversation.sessions.values()):
-        if turn := session.states.of(_SessionUsage).turn:
+        if (turn := session.states.of(_SessionUsage).turn) and turn.has_budget:
             conversation.out.wants_tick = True
             if conversation.host.awake_seconds() - turn.reported_at >= REPORT_SECONDS:
                 yield from turn.report()
 
 
 def count_call(session: Session, call_id: str) -> Task[Verdict | None]:
-    """Returns the verdict that has stopped this turn, if one has: until the agent obeys, it may start nothing more."""
-    if (turn := session.states.of(_SessionUsage).turn) is None:
-        return None
-    is_enforcing = session.conversation.is_enforcing
-    if call_id and call_id not in turn.tool_calls and not (is_enforcing and turn.stopped_by):
+    """Returns the verdict that has stopped this turn, if one has."""
+    turn = session.states.of(_SessionUsage).turn
+    if turn and call_id and call_id not in turn.tool_calls and not stops.stopped_by(session):
         turn.tool_calls.add(call_id)
         yield from turn.report()
-    return turn.stopped_by if is_enforcing else None
+    return stops.stopped_by(session)
 
 
 def note_output(session: Session, tool_input: object) -> None:

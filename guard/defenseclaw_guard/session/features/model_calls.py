@@ -10,10 +10,11 @@ from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.providers import tools
-from defenseclaw_engine.providers.format import Call
+from defenseclaw_engine.providers.format import Call, input_of
 from defenseclaw_guard.session import gate, judging, redaction, wording
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import (
+    actions,
     dialogs,
     hosts,
     metering,
@@ -43,6 +44,7 @@ def decide(session: Session, call: Call) -> Task[Any]:
         return _refused(call, stopped.reason)
     restored, moved, objection = yield from _restore(session, call, shown)
     if objection:
+        origin.deed = actions.deed_of(session, shown, call.name, "blocked")
         verdict = yield Record(0, origin, Ruling("block", objection, "GUARD-MARKER", "HIGH"))
         return (yield from _block(session, call, verdict))
     intent = tools.intent_of(restored)
@@ -55,6 +57,7 @@ def decide(session: Session, call: Call) -> Task[Any]:
         )
     by_editor = intent.kind in session.conversation.agent.asking.editor_does
     if verdict.action == "confirm" and (why := walls.obstacle(session, verdict, intent, by_editor=by_editor)):
+        origin.deed = actions.deed_of(session, shown, call.name, "blocked")
         verdict = yield Record(
             0, origin, Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity)
         )
@@ -64,17 +67,26 @@ def decide(session: Session, call: Call) -> Task[Any]:
         return _refused(call, f"The user did not approve this. {verdict.reason}")
     is_approved = verdict.action == "confirm"
     tool_calls.note_mediated(session, intent)
+    actions.note(
+        session,
+        "model",
+        call.id,
+        intent,
+        name=call.name,
+        allowed_by="user" if is_approved else "rules",
+        verdict=verdict,
+    )
     model_sightings.note_passed(session, call.id, intent, is_approved=is_approved)
     hosts.note_passed(session, intent, was_approved=is_approved or bool(verdict.approvals))
     walls.begin_call(session, intent, verdict, is_approved=bool(verdict.approvals))
     return None if restored.input == call.input else restored.input
 
 
-def refusal_in(call: Call) -> str:
-    """Why we refused a call that is now in the history."""
-    if type(call.input) is str:
-        return call.input.removeprefix(f"# {_REFUSED}: ") if call.input.startswith(f"# {_REFUSED}: ") else ""
-    return as_text(as_object(call.input).get(_REFUSED))
+def refusal_in(given: object) -> str:
+    """Why we refused the call that has this input."""
+    if type(given) is str and given.startswith(prefix := f"# {_REFUSED}: "):
+        return given.removeprefix(prefix)
+    return as_text(as_object(input_of(given)).get(_REFUSED))
 
 
 def _refused(call: Call, why: str) -> Any:
@@ -95,7 +107,7 @@ def _ask(session: Session, origin: Origin, call: Call, shown: Intent, verdict: V
     options = dialogs.YES_OR_NO if "GUARD-SECRET-MOVED" in verdict.rule_ids else dialogs.ONCE_OR_SESSION
     edits = tools.edits_of(call)
     chosen = (yield from dialogs.ask(session, title, text, options=options, edits=edits)) if session.turn_id else ""
-    if is_approved := (yield from gate.record_choice(session, origin, verdict, chosen)):
+    if is_approved := (yield from gate.record_choice(session, origin, verdict, chosen, shown)):
         taint_and_approvals.approve_for_call(session, verdict, call.id)
     return is_approved
 

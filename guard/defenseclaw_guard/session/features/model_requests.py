@@ -60,7 +60,7 @@ class Exchange:
 
     @property
     def is_metered(self) -> bool:
-        return self._usage is not None
+        return bool(self._usage and self._usage.has_budget)
 
     def check(self) -> Task[bytes]:
         """The body to send. Raises DefenseClawError if none may be."""

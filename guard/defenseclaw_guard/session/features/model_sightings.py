@@ -44,15 +44,11 @@ def requests_read(conversation: Conversation) -> int:
     return conversation.states.of(_Requests).read
 
 
-def _real_subjects(session: Session, intent: Intent) -> set[tuple[str, str]]:
-    return {(verb, what.strip() if verb == "run" else session.real_path(what)) for verb, what in intent.subjects}
-
-
 def note_passed(session: Session, id: str, intent: Intent, *, is_approved: bool) -> None:
     if session.turn_id:
         # Agents report a command that edits as an edit.
         judged_verbs(session).update({verb for verb, _ in intent.subjects}, ["write"] * bool(intent.commands))
-        session.turn_states.of(_Passed).append(PassedCall(id, intent, _real_subjects(session, intent), is_approved))
+        session.turn_states.of(_Passed).append(PassedCall(id, intent, session.real_subjects(intent), is_approved))
 
 
 def judged_verbs(session: Session) -> set[str]:
@@ -81,7 +77,7 @@ def serves_a_call(session: Session, path: str) -> bool:
 def take_approval(session: Session, intent: Intent) -> bool:
     """Whether the user has just said yes to this very action."""
     for call in pending(session):
-        if call.is_approved and intent.subjects and _real_subjects(session, intent) <= call.subjects:
+        if call.is_approved and intent.subjects and session.real_subjects(intent) <= call.subjects:
             call.is_approved = False
             return True
     return False

@@ -18,6 +18,7 @@ from defenseclaw_engine.providers.texts import visited
 from defenseclaw_guard.session import gate, judging, wording
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import (
+    actions,
     dialogs,
     exposures,
     model_calls,
@@ -93,7 +94,8 @@ def ask_before_sending(session: Session, host: str, items: list[Any]) -> Task[No
 
 def _checked_result(session: Session, host: str, call: Call, result: Any) -> Task[Any]:
     model_sightings.note_result(session, call.id)
-    if refusal := model_calls.refusal_in(call):
+    actions.note_end(session, "model", call.id, actions.ending_for_model(session, call.id, result))
+    if refusal := model_calls.refusal_in(call.input):
         return _in_form_of(result, refusal)
     intent = tools.intent_of(call)
     # The results of files and commands are scanned as they cross ACP.

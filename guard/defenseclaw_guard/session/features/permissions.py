@@ -10,6 +10,7 @@ from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import (
+    actions,
     grants,
     hosts,
     metering,
@@ -30,6 +31,7 @@ def relay_request(context: FrameContext) -> Task[None]:
     call = tool_calls.merge(session, as_object(params.get("toolCall")))
     intent, call_id = intent_of_tool_call(call.fields), as_text(call.fields.get("toolCallId"))
     tool_calls.note_mediated(session, intent, call)
+    context.intent = intent
     # Some agents ask under an id that none of their tool calls has, and that is not a second call.
     if stopped := (yield from metering.count_call(session, call_id if tool_calls.open_calls(session) == 1 else "")):
         gate.block(context, stopped, explain=False)
@@ -52,6 +54,7 @@ def relay_request(context: FrameContext) -> Task[None]:
         return
     taint_and_approvals.note_passed(session, verdict, context.surface)
     needed = grants.needed_for(session, call.fields, intent, verdict)
+    actions.note(session, "question", call_id, intent, name=as_text(call.fields.get("title")), verdict=verdict)
     if is_answered:
         taint_and_approvals.approve_for_call(session, verdict, call_id)
         _start(session, intent, verdict, is_users_yes=True)
@@ -61,6 +64,7 @@ def relay_request(context: FrameContext) -> Task[None]:
         _add_reason(context, verdict, intent, call.fields)
     elif _may_answer(context) and needed and grants.is_covered(session, intent, needed, is_own_rule=own == "allow"):
         _start(session, intent, verdict, is_users_yes=bool(verdict.approvals))
+        actions.note(session, "question", call_id, intent, allowed_by="rules" if own == "allow" else "grant")
         context.answer(replies.choice(context.frame.id, params["options"], "allow_once"))
         return
     context.forward(_Asked(call_id, params.get("options"), intent, verdict, needed).relay_answer)
@@ -97,6 +101,13 @@ class _Asked:
             context.forward()
             return
         chosen = replies.chosen_kind(context.frame, self.options)
+        context.intent = self.intent
+        if chosen.startswith("allow"):
+            actions.note(session, "question", self.call_id, self.intent, allowed_by="user")
+        elif self.verdict.action == "confirm":
+            actions.note_stopped(session, "question", self.call_id, self.intent)
+        else:
+            actions.note_end(session, "question", self.call_id, "refused" if chosen else "cancelled")
         if self.verdict.action == "confirm" and (yield from gate.record_answer(context, self.verdict, chosen)):
             taint_and_approvals.approve_for_call(session, self.verdict, self.call_id)
         if chosen.startswith("allow"):

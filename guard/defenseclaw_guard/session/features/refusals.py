@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from defenseclaw_engine.base.paths import is_within
+from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Record, Remember
+from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Ruling, Write
 from defenseclaw_guard.session import judging, own_output, refused_writes, symptoms, wording
@@ -182,6 +184,7 @@ def _ask(session: Session, target: str, path: str) -> Task[bool]:
     chosen = yield from dialogs.ask(session, *wording.wall_question(target, path), options=options)
     is_allowed = chosen.startswith("allow")
     reason = f"The sandbox refused a write. {'Opened' if is_allowed else 'Kept closed'} by the user."
+    origin.deed = Deed("wall", to_utf8(target), session.workspace.cwd, "user" if is_allowed else "")
     yield Record(0, origin, Ruling("alert" if is_allowed else "block", reason, "SANDBOX-WRITE", "MEDIUM"))
     if chosen == "allow_always":
         yield from dialogs.remember(session, Remember(0, origin, "folder", glob.escape(target)))

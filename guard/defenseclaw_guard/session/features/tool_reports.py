@@ -11,8 +11,10 @@ from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Session
 from defenseclaw_guard.session.features import (
+    actions,
     claims,
     metering,
+    model_calls,
     model_sightings,
     refusals,
     secret_files,
@@ -23,6 +25,8 @@ from defenseclaw_guard.session.features import (
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
+_TELLING = {"rawInput", "locations", "title"}
+
 
 def relay_update(context: FrameContext) -> Task[None]:
     session, change = context.session, context.frame.params["update"]
@@ -32,7 +36,8 @@ def relay_update(context: FrameContext) -> Task[None]:
     if not (is_finished or session.is_replaying):
         yield from secret_files.prepare(context, call.fields)
     done_unasked = tool_calls.done_unasked(session, call) if is_finished else None
-    intent = intent_of_tool_call(call.fields) if is_finished else Intent()
+    intent = intent_of_tool_call(call.fields) if is_finished or change.keys() & _TELLING else Intent()
+    refusal = model_calls.refusal_in(call.fields.get("rawInput"))
     # Where we are in front of the model, what it gets is decided there.
     has_reached = is_finished and not (session.is_replaying or model_sightings.requests_seen(session.conversation))
     verdict, _ = yield from judging.judge_and_redact(
@@ -42,7 +47,21 @@ def relay_update(context: FrameContext) -> Task[None]:
         source=session.shown_path(intent.summary),
         exposure="reached" if has_reached else "",
     )
+    if refusal:
+        # The editor would show the agent's complaint about an invalid input.
+        shown = {
+            "title": "Blocked by DefenseClaw",
+            "kind": "other",
+            "content": [replies.text_content(wording.code(refusal))],
+        }
+        context.frame = context.frame.with_value(("params", "update"), context.frame.params["update"] | shown)
+        actions.note_stopped(session, "call", call_id, Intent())
+    elif is_finished or intent.subjects:
+        name = as_text(call.fields.get("name") or call.fields.get("title"))
+        actions.note(session, "call", call_id, intent, name=name, verdict=verdict if done_unasked else None)
     if is_finished:
+        fallback = "done" if change.get("status") == "completed" else "failed"
+        actions.note_end(session, "call", call_id, actions.ending_in(change, fallback) if intent.commands else fallback)
         tool_calls.finish(session, call_id)
         taint_and_approvals.end_calls(session, call_id)
         secret_files.repair(session)
@@ -56,7 +75,7 @@ def relay_update(context: FrameContext) -> Task[None]:
     metering.note_output(session, change.get("rawInput", ""))
     yield from metering.count_call(session, call_id)
     # What a file or a page says is no sign of a wall.
-    if intent.commands or (intent.writes and change.get("status") == "failed"):
+    if (is_finished and intent.commands) or (intent.writes and change.get("status") == "failed"):
         output = texts.strings_in([call.fields.get("content"), change.get("rawOutput"), change.get("_meta")])
         yield from refusals.explain_finished(session, "\n".join(output), intent)
 

@@ -10,6 +10,7 @@ from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import gate, judging, replies
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import (
+    actions,
     claims,
     dialogs,
     hosts,
@@ -17,12 +18,20 @@ from defenseclaw_guard.session.features import (
     modes,
     refusals,
     secret_files,
+    stops,
     taint_and_approvals,
     tool_reports,
     walls,
 )
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
+
+_ENDINGS = {
+    "end_turn": "done",
+    "cancelled": "cancelled",
+    "refusal": "the model declined",
+    **dict.fromkeys(("max_tokens", "max_turn_requests"), "at the agent's limit"),
+}
 
 
 def open_session(context: FrameContext) -> Task[None]:
@@ -77,12 +86,12 @@ def prompt(context: FrameContext) -> Task[None]:
     linked, attached = files_in_prompt(context.frame.params.get("prompt"))
     intent = Intent("read", reads=linked) if linked else None
     verdict, hidden = yield from judging.judge_and_redact(
-        context, intent, reservation=usage.reservation if usage else None, source="your message", exposure="kept"
+        context, intent, reservation=usage.reservation, source="your message", exposure="kept"
     )
     if not (yield from gate.may_pass(context, verdict, intent)):
         return
     # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.
-    if usage and verdict.action == "confirm" and not (yield from gate.may_pass(context, (yield from usage.reserve()))):
+    if verdict.action == "confirm" and not (yield from gate.may_pass(context, (yield from usage.reserve()))):
         return
     if hidden:
         for path, text in attached:
@@ -95,30 +104,35 @@ def prompt(context: FrameContext) -> Task[None]:
     )
     walls.begin_turn(session)
     context.forward(partial(_turn_ended, context.turn_id, usage))
-    if usage:
-        yield from usage.start(verdict)
+    actions.begin_turn(session)
+    yield from usage.start(verdict)
 
 
-def _turn_ended(turn_id: str, usage: metering.TurnUsage | None, context: FrameContext) -> Task[None]:
+def _turn_ended(turn_id: str, usage: metering.TurnUsage, context: FrameContext) -> Task[None]:
     session = context.session
     secret_files.repair(session)
     if error := context.frame.message.get("error"):
         yield from refusals.explain(session, "\n".join(texts.strings_in(error)), Intent())
     yield from refusals.await_answers(session)
     yield from tool_reports.judge_unfinished(context)
-    if usage:
-        yield from usage.settle(context.frame)
-        if usage.stopped_by and context.conversation.is_enforcing and "error" in context.frame.message:
-            # It is the agent's report of our own refusal, which the thread has shown.
-            context.frame = replies.result(context.frame.id, {"stopReason": "cancelled"})
+    yield from usage.settle(context.frame)
+    if stops.stopped_by(session) and "error" in context.frame.message:
+        # It is the agent's report of our own refusal, which the thread has shown.
+        context.frame = replies.result(context.frame.id, {"stopReason": "cancelled"})
     yield from claims.check_model_is_seen(context)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
+        actions.end_turn(session, _ending(context))
         dialogs.withdraw(session, but_prompts=True)
         taint_and_approvals.end_calls(session)
         walls.end_calls(session)
         session.turn_id, session.is_cancelled = "", False
         session.turn_states.clear()
+
+
+def _ending(context: FrameContext) -> str:
+    reason = as_text(as_object(context.frame.message.get("result")).get("stopReason"))
+    return "stopped" if stops.stopped_by(context.session) else _ENDINGS.get(reason, "failed")
 
 
 def usage_update(context: FrameContext) -> Task[None]:
