@@ -17,6 +17,7 @@ class DataDir:
         self.enrollments = self.acp / "enrollments"
         self.marker_key = root / "markers.key"
         self.cache = root / "cache"
+        self.checkpoints = root / "checkpoints"
         # A folder of its own, so that watching the store does not wake the config watcher.
         self.events = root / "events" / "events.db"
         self.ledger = root / "ledger.db"

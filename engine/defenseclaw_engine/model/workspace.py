@@ -66,6 +66,14 @@ def repositories_in(folders: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
+def index_names_folder(index: bytes, folder: bytes) -> bool:
+    """Each entry's name follows its length. git is not asked, since the project's config can make it run a program."""
+    return any(
+        int.from_bytes(index[found.start() - 2 : found.start()]) & 0xFFF == len(found[0])
+        for found in re.finditer(re.escape(folder) + rb"/[^\0]+", index)
+    )
+
+
 def _common_git_folder(root: Path) -> Path:
     git = root / ".git"
     if pointer := text_or_nothing(git).removeprefix("gitdir:").strip():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from defenseclaw_engine.base.files import text_or_nothing
 from defenseclaw_engine.base.paths import is_within
+from defenseclaw_engine.model.workspace import index_names_folder
 
 # husky writes this folder afresh at each install of the project's packages.
 GENERATED_HOOKS = "/.husky/_"
@@ -59,9 +60,4 @@ def _is_tracked(folder: str, tree: str, git: str) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _index_has(index: Path, _changed: int, folder: bytes) -> bool:
-    """Each entry's name follows its length. git is not asked, since the project's config can make it run a program."""
-    data = index.read_bytes()
-    return any(
-        int.from_bytes(data[found.start() - 2 : found.start()]) & 0xFFF == len(found[0])
-        for found in re.finditer(re.escape(folder) + rb"/[^\0]+", data)
-    )
+    return index_names_folder(index.read_bytes(), folder)

@@ -1,0 +1,65 @@
+"""What the console and the CLI do with checkpoints. Every refusal is a DefenseClawError.
+
+Names and lines are as they were on disk, so whoever shows them must make them inert.
+"""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.checkpoints import undo
+from defenseclaw_engine.checkpoints.changes import FileChange, LeftOut, read_changes
+from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_of_session
+from defenseclaw_engine.checkpoints.undo import UndoPlan, plan_undo
+from defenseclaw_engine.events.event import change_event
+from defenseclaw_engine.events.writer import record_changes
+
+__all__ = [
+    "FileChange",
+    "LeftOut",
+    "SavedTurn",
+    "UndoPlan",
+    "apply_undo",
+    "changed_files",
+    "file_diff",
+    "left_out",
+    "plan_undo",
+    "saved_turns",
+]
+
+
+def saved_turns(data_dir: DataDir, session_id: str, numbers: Mapping[str, int] | None = None) -> dict[str, SavedTurn]:
+    """By turn id, oldest first. With the record's `numbers` for those ids, messages name each turn by its number."""
+    found = turns_of_session(data_dir, session_id)
+    return {id: replace(turn, number=(numbers or {}).get(id, 0)) for id, turn in found.items()}
+
+
+def changed_files(data_dir: DataDir, turn: SavedTurn) -> list[FileChange]:
+    """For a turn that is still running, those so far."""
+    with read_changes(data_dir, turn) as changes:
+        return changes.files()
+
+
+def file_diff(data_dir: DataDir, turn: SavedTurn, path: str) -> list[str]:
+    """The lines of the unified diff for a `FileChange.path`."""
+    with read_changes(data_dir, turn) as changes:
+        return changes.diff(path)
+
+
+def left_out(data_dir: DataDir, turn: SavedTurn) -> list[LeftOut]:
+    with read_changes(data_dir, turn) as changes:
+        return changes.left_out()
+
+
+def apply_undo(data_dir: DataDir, plan: UndoPlan) -> SavedTurn:
+    """Returns the undo, which can be given to `plan_undo` like any turn. Its event has the ids of the undone turn."""
+    done, turn, count = undo.apply(data_dir, plan), plan.turn, len(plan.files)
+    reason = f"Undid {turn.name}: {count:,} {'file' if count == 1 else 'files'}, as {done.session_id}."
+    session_id, turn_id = turn.undoes or (turn.session_id, turn.turn_id)
+    target = inert(", ".join(turn.folders))
+    record_changes(
+        data_dir, [change_event(inert(reason), method="undo", session_id=session_id, turn_id=turn_id, target=target)]
+    )
+    return done
