@@ -9,6 +9,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_gateway.click_kit import HELP_OPTIONS, Commands
 from defenseclaw_tui.cli.acp import acp, setup_alias
 from defenseclaw_tui.cli.budget import budget
+from defenseclaw_tui.cli.checkpoints import diff, undo
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
 from defenseclaw_tui.cli.scan import scan
@@ -40,5 +41,5 @@ def tui(read_only: bool) -> None:
     Console(DataDir.default(), read_only=read_only).run()
 
 
-for command in acp, budget, demo, events, scan, sessions, setup_alias:
+for command in acp, budget, demo, diff, events, scan, sessions, setup_alias, undo:
     main.add_command(command)

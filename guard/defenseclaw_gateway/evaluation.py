@@ -43,6 +43,7 @@ _MAX_PROJECT = 1024
 _ALLOW = Verdict()
 _PASSED_ON = (
     "auto_approve",
+    "checkpoints",
     "hands_off",
     "sandbox",
     "denied_paths",

@@ -20,6 +20,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
 from defenseclaw_engine.base.json_values import Json
 from defenseclaw_engine.base.paths import real_paths
+from defenseclaw_engine.checkpoints.messages import Report, Request
 from defenseclaw_engine.launch.memo import Memo, MemoFile
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
@@ -44,6 +45,7 @@ class LocalHost:
         self._folder, self.agent, self._guard_files = folder, agent, guard_files
         self.joins_arguments = joins_arguments
         self.unlock_command: Callable[[], str] = str
+        self.checkpoint: Callable[[Request, Callable[[Report], None]], None] | None = None
         # Read once, as each workspace opens, so that a script cannot name a host of its own in one of those files.
         self._configured = functools.cache(self._read_configured)
         self._endpoints = functools.cache(self._read_endpoints)

@@ -24,6 +24,7 @@ from defenseclaw_engine.launch.protected import guard_files
 from defenseclaw_engine.launch.updates import accept
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_guard.host import LocalHost
+from defenseclaw_guard.io.checkpointer import Checkpointer
 from defenseclaw_guard.io.editor_side import EditorSide
 from defenseclaw_guard.io.gateway_link import Credentials, GatewayLink
 from defenseclaw_guard.io.pump import Pump
@@ -63,6 +64,7 @@ async def serve(launch: Launch) -> int:
         if await _reach_gateway(pump, launch, checked):
             assert checked.lock
             host.keep_memo(memo, checked.lock.agent_pin.sha256)
+            host.checkpoint = Checkpointer(launch.data_dir, pump.call).send
             agent = await start_agent(pump, conversation, host, launch, checked.lock)
     except DefenseClawError as error:
         pump.stop(checked.problem or str(error))

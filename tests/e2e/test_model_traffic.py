@@ -89,7 +89,8 @@ def test_an_official_sdk_gets_the_exact_secrets_back_in_a_tool_call(rig, model, 
     written = b"".join(
         path.read_bytes()
         for path in [link.stderr, *rig.data_dir.rglob("*")]
-        if path.is_file() and path.parent.name != "cache"
+        # A checkpoint holds the project's own `.env`.
+        if path.is_file() and path.parent.name not in ("cache", "checkpoints")
     )
     assert [word for word in (token(), PASSWORD[:6], "made-up", "PRIVATE KEY") if word.encode() in written] == []
 

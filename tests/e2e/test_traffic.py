@@ -100,7 +100,13 @@ def test_two_sessions_at_once_and_a_prompt_after_a_blocked_one(rig):
     link.begin_turn(2, "a").begin_turn(3, "b")
     link.agent.send(frames.chunk("al", "a"), frames.chunk("be", "b"), frames.chunk("pha", "a"), frames.chunk("ta", "b"))
     link.agent.send(frames.result(3, stopReason="end_turn"), frames.result(2, stopReason="end_turn"))
-    assert (frames.text_of(link.editor.until_reply(3)), frames.text_of(link.editor.until_reply(2))) == ("beta", "alpha")
+    said, at_the_end = {"a": "", "b": ""}, {}
+    while len(at_the_end) < 2:
+        if "id" in (frame := link.editor.recv()):
+            at_the_end[frame["id"]] = said[{2: "a", 3: "b"}[frame["id"]]]
+        else:
+            said[frame["params"]["sessionId"]] += frames.text_of([frame])
+    assert at_the_end == {2: "alpha", 3: "beta"}
 
 
 def test_output_is_live_and_held_text_precedes_a_permission_request(rig):

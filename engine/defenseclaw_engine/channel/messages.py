@@ -126,6 +126,7 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     generation: int = 0
     # For `policy.portable`. A managed gateway sends none, and judges every frame itself.
     policy: bytes = b""
+    checkpoints: bool = True
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):

@@ -123,6 +123,7 @@ class Profile(Section):
     network: Network = Network()
     model_traffic: Literal["inspect", "pass"] = "inspect"
     model_endpoints: tuple[Annotated[str, AfterValidator(_http_url)], ...] = ()
+    checkpoints: bool = True
     budget: Budget | None = None
 
 

@@ -104,6 +104,10 @@ class Sessions:
             raise DefenseClawError(f"several sessions' ids start with '{start}'; give more of it")
         return self._session(found[0])
 
+    def with_turn(self, session_id: str, turn_id: str) -> Session | None:
+        sql = "SELECT session_id, client, agent, principal FROM turns WHERE session_id = ? AND turn_id = ?"
+        return next(map(self._session, self._reader.query(sql, [session_id, turn_id])), None)
+
     def turns(self, session: Session) -> list[Turn]:
         """Oldest first."""
         sql = f"SELECT began, turn_id, ending, {', '.join(_TOTALS)} FROM turns WHERE {_SAME_SESSION} ORDER BY first_us"

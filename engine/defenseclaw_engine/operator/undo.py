@@ -4,17 +4,21 @@ Names and lines are as they were on disk, so whoever shows them must make them i
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from defenseclaw_engine.base.data_dir import DataDir
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.checkpoints import undo
 from defenseclaw_engine.checkpoints.changes import FileChange, LeftOut, read_changes
-from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_of_session
+from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_in_project, turns_of_session
 from defenseclaw_engine.checkpoints.undo import UndoPlan, plan_undo
 from defenseclaw_engine.events.event import change_event
+from defenseclaw_engine.events.sessions import Session
 from defenseclaw_engine.events.writer import record_changes
+from defenseclaw_engine.operator.sessions import sessions_in
 
 __all__ = [
     "FileChange",
@@ -27,6 +31,7 @@ __all__ = [
     "left_out",
     "plan_undo",
     "saved_turns",
+    "undos_of",
 ]
 
 
@@ -53,13 +58,30 @@ def left_out(data_dir: DataDir, turn: SavedTurn) -> list[LeftOut]:
         return changes.left_out()
 
 
+def undos_of(data_dir: DataDir, turn: SavedTurn) -> list[SavedTurn]:
+    """Those that took back some or all of it, oldest first."""
+    near = turns_in_project(data_dir, turn.folders[0]) if turn.folders else []
+    return [other for other in near if other.undoes == (turn.session_id, turn.turn_id)]
+
+
 def apply_undo(data_dir: DataDir, plan: UndoPlan) -> SavedTurn:
-    """Returns the undo, which can be given to `plan_undo` like any turn. Its event has the ids of the undone turn."""
+    """Returns the undo, which can be given to `plan_undo` like any turn."""
     done, turn, count = undo.apply(data_dir, plan), plan.turn, len(plan.files)
     reason = f"Undid {turn.name}: {count:,} {'file' if count == 1 else 'files'}, as {done.session_id}."
-    session_id, turn_id = turn.undoes or (turn.session_id, turn.turn_id)
-    target = inert(", ".join(turn.folders))
-    record_changes(
-        data_dir, [change_event(inert(reason), method="undo", session_id=session_id, turn_id=turn_id, target=target)]
-    )
+    event = change_event(inert(reason), method="undo", target=inert(", ".join(turn.folders)))
+    while turn.undoes and (undone := turns_of_session(data_dir, turn.undoes[0]).get(turn.undoes[1])):
+        turn = undone
+    # With no turn id, since the turn's own times must not move.
+    if session := recorded_session(data_dir, turn):
+        event = replace(
+            event, session_id=session.id, client=session.client, agent=session.agent, principal=session.principal
+        )
+    record_changes(data_dir, [event])
     return done
+
+
+def recorded_session(data_dir: DataDir, turn: SavedTurn) -> Session | None:
+    """Files can be put back even when the record is damaged."""
+    with suppress(DefenseClawError):
+        return sessions_in(data_dir).with_turn(turn.session_id, turn.turn_id)
+    return None

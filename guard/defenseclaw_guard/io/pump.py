@@ -172,7 +172,7 @@ class Pump:
 
         if self._agent and not self._stopped:
             if editor.ended:
-                await self._until(lambda: lanes[TO_AGENT].is_idle, _GRACE_SECONDS)
+                await self._until(lambda: lanes[TO_AGENT].is_drained, _GRACE_SECONDS)
             self._sinks[TO_AGENT].close()
             await self._until(lambda: self._agent_status is not None, _GRACE_SECONDS)
             self._agent.terminate()
@@ -180,7 +180,7 @@ class Pump:
             # A child that the agent left behind would keep its stdout open.
             self._agent.kill()
             await self._until(lambda: output.ended and self._agent_status is not None, _GRACE_SECONDS)
-            await self._until(lambda: lanes[TO_EDITOR].is_idle, _GRACE_SECONDS if editor.ended else None)
+            await self._until(lambda: lanes[TO_EDITOR].is_drained, _GRACE_SECONDS if editor.ended else None)
             if editor.ended:
                 return
             unheard = not relay.heard_from_editor

@@ -17,6 +17,7 @@ from defenseclaw_engine.base.json_values import Json, as_text
 from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.base.text import label
 from defenseclaw_engine.channel.messages import Allow, Evaluate, GuardSettings
+from defenseclaw_engine.checkpoints.messages import Report, Request
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.verdict import Verdict, Write
@@ -47,6 +48,8 @@ class Host(Protocol):
     agent: Agent | None
     # What the user must run for the ssh keys that need a passphrase, if any do.
     unlock_command: Callable[[], str]
+    # Each `begin` and `end` gets a report within seconds, and never before this has returned.
+    checkpoint: Callable[[Request, Callable[[Report], None]], None] | None
 
     def workspace(self, folders: list[str]) -> Workspace:
         """With no folders, that of the folder where the guard was started."""

@@ -14,7 +14,9 @@ Result = TypeVar("Result")
 class Wait:
     """A task yields this to step aside, and is sent the value that `finish` is given."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_brief: bool = False) -> None:
+        # It waits for no person and for seconds at most, so a guard that is ending lets it finish.
+        self.is_brief = is_brief
         self.resumers: list[Callable[[Any], None]] = []
 
     def finish(self, value: object = None) -> None:
@@ -41,11 +43,15 @@ class Lane:
         self._asking: Task[None] | None = None
         self._is_running = self._is_closed = False
         self.queue: deque[Job] = deque()
-        self.queued_bytes = 0
+        self.queued_bytes = self._brief_waits = 0
 
     @property
     def is_idle(self) -> bool:
         return self._asking is None and not self.queue
+
+    @property
+    def is_drained(self) -> bool:
+        return self.is_idle and (self._is_closed or not self._brief_waits)
 
     def add(self, job: Job) -> None:
         if not self._is_closed:
@@ -79,7 +85,8 @@ class Lane:
         except StopIteration:
             return
         if isinstance(wanted, Wait):
-            wanted.resumers.append(lambda value: self._resume(task, value))
+            self._brief_waits += wanted.is_brief
+            wanted.resumers.append(lambda value: self._resume(task, wanted, value))
         else:
             self._asking = task
             self._ask(wanted, self._answer)
@@ -90,6 +97,7 @@ class Lane:
             self.queue.appendleft(Job(task, answer))
             self.run()
 
-    def _resume(self, task: Task[None], value: object) -> None:
+    def _resume(self, task: Task[None], wait: Wait, value: object) -> None:
+        self._brief_waits -= wait.is_brief
         self.add(Job(task, value))
         self.run()

@@ -11,7 +11,16 @@ from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_guard.session import gate, judging, replies, routing
 from defenseclaw_guard.session.context import FrameContext, Handler
 from defenseclaw_guard.session.conversation import Conversation, OpenRequest
-from defenseclaw_guard.session.features import actions, metering, protocol, secret_files, stops, streams, turns
+from defenseclaw_guard.session.features import (
+    actions,
+    checkpoints,
+    metering,
+    protocol,
+    secret_files,
+    stops,
+    streams,
+    turns,
+)
 from defenseclaw_guard.session.lanes import Job, Task
 from defenseclaw_guard.session.outbox import OPPOSITE, TO_AGENT, TO_EDITOR
 
@@ -135,6 +144,8 @@ class Relay:
 
     def _handle(self, context: FrameContext, handler: Handler) -> Task[None]:
         try:
+            if self.conversation.states.of(checkpoints.Holds):
+                yield from checkpoints.keep_order(context)
             if context.direction == TO_EDITOR and handler is not streams.relay and streams.holds_text(context.session):
                 yield from streams.release_before(context)
             yield from handler(context)

@@ -11,6 +11,7 @@ from defenseclaw_guard.session import gate, judging, replies
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.features import (
     actions,
+    checkpoints,
     claims,
     dialogs,
     hosts,
@@ -38,16 +39,17 @@ def open_session(context: FrameContext) -> Task[None]:
     params, session = context.frame.params, context.session
     extra = params.get("additionalDirectories")
     folders = [as_text(params.get("cwd")), *map(as_text, extra if type(extra) is list else [])]
-    workspace = context.conversation.host.workspace([folder for folder in folders if folder and "\0" not in folder])
+    folders = [folder for folder in folders if folder and "\0" not in folder]
+    workspace = context.conversation.host.workspace(folders)
     servers = [line for server in objects_in(params.get("mcpServers")) for line in intent_of_launch(server).commands]
     if (yield from gate.check(context, Intent("mcp", servers, cwd=workspace.cwd) if servers else None)):
         session.is_replaying = context.method == methods.LOAD_SESSION and bool(session.id)
         hosts.note_servers(session, [as_text(server.get("url")) for server in objects_in(params.get("mcpServers"))])
         walls.begin_opening(session, workspace)
-        context.forward(partial(_session_opened, workspace))
+        context.forward(partial(_session_opened, workspace, checkpoints.prepare(context.conversation, folders)))
 
 
-def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
+def _session_opened(workspace: Workspace, folders: list[str], context: FrameContext) -> Task[None]:
     origin, result = context.session, context.frame.message.get("result")
     origin.is_replaying = False
     if opened := as_text(as_object(result).get("sessionId")):
@@ -58,6 +60,7 @@ def _session_opened(workspace: Workspace, context: FrameContext) -> Task[None]:
             taint_and_approvals.inherit_taint(context.session, origin)
     if context.session.id and "result" in context.frame.message:
         context.session.workspace = workspace
+        checkpoints.note_folders(context.session, folders)
     walls.end_opening(context.session, workspace)
     return modes.relay_report(context)
 
@@ -93,6 +96,7 @@ def prompt(context: FrameContext) -> Task[None]:
     # The gateway reserves only for a prompt that it lets pass, and this one waited for the user.
     if verdict.action == "confirm" and not (yield from gate.may_pass(context, (yield from usage.reserve()))):
         return
+    yield from checkpoints.begin_turn(context)
     if hidden:
         for path, text in attached:
             secret_files.remember(session, path, {marker: value for marker, value in hidden.items() if value in text})
@@ -120,6 +124,7 @@ def _turn_ended(turn_id: str, usage: metering.TurnUsage, context: FrameContext) 
         # It is the agent's report of our own refusal, which the thread has shown.
         context.frame = replies.result(context.frame.id, {"stopReason": "cancelled"})
     yield from claims.check_model_is_seen(context)
+    yield from checkpoints.end_turn(context, turn_id)
     yield from gate.relay(context)
     if turn_id == session.turn_id:
         actions.end_turn(session, _ending(context))
