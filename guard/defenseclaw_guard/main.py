@@ -1,6 +1,7 @@
 """The `defenseclaw-acp` command."""
 
 import os
+import signal
 import stat
 import sys
 from typing import NoReturn
@@ -51,8 +52,8 @@ def _sign_in(launch: Launch) -> NoReturn:
     from defenseclaw_engine.launch.drift import check_launch
     from defenseclaw_guard.startup import record_sign_in
 
-    try:
-        asyncio.run(record_sign_in(launch, checked := check_launch(launch, extra_args=True)))
-    except DefenseClawError as error:
-        raise DefenseClawError(checked.problem or str(error)) from None
+    checked = check_launch(launch, extra_args=True)
+    # `asyncio.run` would hold Ctrl+C back while the question about an update waits for its answer.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(record_sign_in(launch, checked))
     os.execv(launch.agent_argv[0], launch.agent_argv)

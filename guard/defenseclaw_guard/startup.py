@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -74,9 +75,22 @@ async def serve(launch: Launch) -> int:
 async def record_sign_in(launch: Launch, checked: LaunchCheck) -> None:
     """The agent then runs on the user's terminal with no walls, since signing in opens a browser."""
     checked = await _under_policy(launch, checked) if checked.updates else checked
-    notice = "The agent was launched on a terminal for sign-in, where it runs unguarded."
-    if not await _declare(launch, replace(checked, notice=notice), fails=True):
+    if checked.updates and _is_accepted_on_terminal(launch, checked):
+        checked = _accept(launch, checked, is_sign_in=True)
+    notice = f"The agent was launched on a terminal for sign-in, where it runs unguarded. {checked.notice}".strip()
+    try:
+        is_admitted = await _declare(launch, replace(checked, notice=notice), fails=True)
+    except DefenseClawError as error:
+        raise DefenseClawError(checked.problem or str(error)) from None
+    if not is_admitted:
         raise DefenseClawError(checked.problem or "the gateway refuses this binding; run `defenseclaw acp verify`")
+
+
+def _is_accepted_on_terminal(launch: Launch, checked: LaunchCheck) -> bool:
+    title, _ = wording.update_question(agent_for(launch.agent, launch.agent_argv[0]).name, checked.updates)
+    print(f"{title} [y/N] ", end="", file=sys.stderr, flush=True)
+    # Unbuffered, so that what the user types next reaches the agent.
+    return os.read(0, 1024).strip().lower() in (b"y", b"yes")
 
 
 async def _under_policy(launch: Launch, checked: LaunchCheck) -> LaunchCheck:
@@ -85,11 +99,12 @@ async def _under_policy(launch: Launch, checked: LaunchCheck) -> LaunchCheck:
     return under((settings or checked.lock).agent_updates, checked)
 
 
-def _accept(launch: Launch, checked: LaunchCheck) -> LaunchCheck:
+def _accept(launch: Launch, checked: LaunchCheck, *, is_sign_in: bool = False) -> LaunchCheck:
     assert checked.lock
     accept(launch.data_dir, checked.lock, list(checked.updates))
     changes = " and ".join(f"the {drift.subject} {drift.pinned} → {drift.actual}" for drift in checked.updates)
-    return replace(check_launch(launch), notice=f"The user accepted {changes} in the editor.")
+    notice = f"The user accepted {changes} {'on a terminal' if is_sign_in else 'in the editor'}."
+    return replace(check_launch(launch, extra_args=is_sign_in), notice=notice)
 
 
 async def _declare(launch: Launch, checked: LaunchCheck, *, fails: bool = False) -> GuardSettings | None:

@@ -1,8 +1,13 @@
 """New code for an agent, accepted or not in the editor."""
 
+import os
+import pty
+import subprocess
+
 import pytest
 
 from tests.support import frames as f
+from tests.support.rig import wait_for
 
 MODES = {"currentModeId": "default", "availableModes": [{"id": "default"}, {"id": "plan"}]}
 
@@ -107,14 +112,52 @@ def test_a_session_that_the_new_agent_will_not_open_fails_its_prompt(rig, entry)
     assert link.editor.until_reply(3)[-1]["error"] == refusal
 
 
-def test_record_starts_it_in_action_mode_and_stop_does_not(rig, entry):
+def status_of(rig):
+    return rig.json("defenseclaw acp status")["bindings"]["zed/qwen"]
+
+
+def test_record_starts_it_in_action_mode_and_stop_does_not_and_status_agrees(rig, entry):
+    assert "0.24.4 → 0.24.5; accept it in the editor" in status_of(rig)["problems"][0]
     rig.profile(mode="action", agent_updates="stop")
     rig.run("defenseclaw-gateway restart")
     assert "changed since it was pinned" in rig.spawn(entry).startup_error()
+    assert "editor" not in status_of(rig)["problems"][0]
     rig.profile(mode="action", agent_updates="record")
     rig.run("defenseclaw-gateway restart")
     rig.launch(entry).open()
+    status = status_of(rig)
+    assert (status["healthy"], status["drift"][0]["tolerated"]) == (True, True)
+    assert "commands" not in status["coverage"]["enforced"]
+    assert "0.24.5 has not been measured" in status["coverage"]["reported"][0]
     assert "0.24.4 \\u2192 0.24.5" in rig.run("defenseclaw events --json").stdout.replace("→", "\\u2192")
+
+
+def test_a_yes_covers_the_profile_s_other_bindings_and_no_more(rig, entry):
+    setup = f"defenseclaw acp setup --agent qwen --agent-binary {release(rig, '0.24.4')} --client"
+    rig.run(setup, "acpx"), rig.run(setup, "jetbrains", "--profile", "strict")
+    release(rig, "0.24.5")
+    link, _, question = waiting(rig, entry)
+    link.editor.send(f.answer(question, "allow_once"))
+    link.attach()
+    bindings = rig.json("defenseclaw acp status")["bindings"]
+    assert [name for name, binding in bindings.items() if not binding["healthy"]] == ["jetbrains/qwen"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "typed", "recorded"),
+    [("ask", "y", "accepted the agent"), ("ask", "", None), ("stop", "y", None), ("record", "", "changed since")],
+)
+def test_a_sign_in_with_a_changed_agent(rig, policy, typed, recorded):
+    rig.profile(agent_updates=policy)
+    rig.setup("--activate")
+    rig.install("kiro-cli", '#!/bin/sh\necho new "$@"\n')
+    entry, (ours, theirs) = rig.entry(), pty.openpty()
+    os.write(ours, f"{typed}\n".encode())
+    argv = [entry["command"], *entry["args"], "login"]
+    done = subprocess.run(argv, stdin=theirs, env=rig.env, capture_output=True, text=True)
+    os.close(ours), os.close(theirs)
+    assert (done.stdout, "accept Kiro" in done.stderr) == ("new acp login\n" if recorded else "", policy == "ask")
+    wait_for(lambda: (recorded or "is stopped") in rig.run("defenseclaw events --json").stdout)
 
 
 def test_claims_are_for_the_measured_version_and_fall_when_an_action_goes_unjudged(rig, entry):

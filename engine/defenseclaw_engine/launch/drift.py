@@ -4,9 +4,12 @@ import itertools
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+from msgspec import structs
 
 from defenseclaw_engine.base import transaction
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -41,6 +44,9 @@ class Drift:
     @property
     def comparison(self) -> str:
         return f"{self.problem}: {self.pinned} → {self.actual}" if self.pinned else self.problem
+
+    def to_json(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "new_pin"}
 
     def __str__(self) -> str:
         return f"{self.problem}; run `{self.fix}`" if self.fix else self.problem
@@ -85,10 +91,9 @@ def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: P
     more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     # An upgrade of the guard touches every binding, so its fix names none.
     fix = lock.binding.command("refresh") if subject == "agent" else "defenseclaw acp refresh"
-    tolerated = subject == "agent" and lock.agent_updates == "record"
     problem = f"the {subject} changed since it was pinned ({changed[0]}{more})" + (f", and {breach}" if breach else "")
     before, after = (_build(pin, shows_digest=pinned.version in ("", actual.version)) for pin in (pinned, actual))
-    return Drift(subject, problem, fix, before, after, tolerated, None if breach else actual)
+    return Drift(subject, problem, fix, before, after, new_pin=None if breach else actual)
 
 
 def _build(pin: Pin, *, shows_digest: bool) -> str:
@@ -133,19 +138,34 @@ def check_launch(launch: Launch, *, extra_args: bool = False) -> LaunchCheck:
         return LaunchCheck(problem=f"{error}; {setup}")
     drifts = find_drift(lock, Pinner(launch.data_dir))
     updates = tuple(drift for drift in drifts if drift.new_pin)
-    # A new release of the guard may speak a newer protocol.
-    explained = ("protocol",) * any(drift.subject == "guard" for drift in updates)
-    if others := [drift for drift in drifts if not drift.new_pin and drift.subject not in explained]:
+    if others := besides_updates(drifts):
         return LaunchCheck(lock, problem=f"{lock.binding} is stopped: {others[0]}")
     if differs := _difference(launch, lock, extra_args):
         return LaunchCheck(lock, problem=f"the launch's {differs} does not match the contract lock; {setup}")
     return LaunchCheck(lock, marker_key, f"{lock.binding} is stopped: {updates[0]}" if updates else "", updates=updates)
 
 
-def under(agent_updates: AgentUpdates, checked: LaunchCheck) -> LaunchCheck:
+def besides_updates(drifts: Sequence[Drift]) -> list[Drift]:
+    """What accepting new code would not put right. A new release of the guard may speak a newer protocol."""
+    explained = ("protocol",) * any(drift.subject == "guard" and drift.new_pin for drift in drifts)
+    return [drift for drift in drifts if not drift.new_pin and drift.subject not in explained]
+
+
+def is_tolerated(agent_updates: AgentUpdates, drifts: Sequence[Drift]) -> bool:
     """`record` lets a changed agent start, but never a changed guard."""
-    if agent_updates == "record" and [drift.subject for drift in checked.updates] == ["agent"]:
-        return replace(checked, problem="", notice=checked.updates[0].comparison, updates=())
+    return agent_updates == "record" and [drift.subject for drift in drifts if drift.new_pin] == ["agent"]
+
+
+def as_installed(lock: ContractLock, drifts: Sequence[Drift]) -> ContractLock:
+    """With the agent that is on disk, since what holds depends on that and not on the one that was pinned."""
+    pins = (drift.new_pin for drift in drifts if drift.subject == "agent" and drift.new_pin)
+    return structs.replace(lock, agent_pin=next(pins, lock.agent_pin))
+
+
+def under(agent_updates: AgentUpdates, checked: LaunchCheck) -> LaunchCheck:
+    if checked.lock and is_tolerated(agent_updates, checked.updates):
+        lock = as_installed(checked.lock, checked.updates)
+        return replace(checked, lock=lock, problem="", notice=checked.updates[0].comparison, updates=())
     return replace(checked, updates=()) if agent_updates == "stop" else checked
 
 

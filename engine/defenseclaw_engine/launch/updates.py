@@ -11,7 +11,7 @@ from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
 
 
 def accept(data_dir: DataDir, asked: ContractLock, updates: list[Drift]) -> None:
-    """For every binding that pins the same code, so that another editor need not ask again."""
+    """For every binding of the profile that pins the same code, so that another editor need not ask again."""
     new = {drift.subject: drift.new_pin for drift in updates if drift.new_pin}
 
     def plan(draft: transaction.Draft) -> None:
@@ -20,7 +20,8 @@ def accept(data_dir: DataDir, asked: ContractLock, updates: list[Drift]) -> None
                 lock = parse_lock(draft.read(path, MAX_LOCK_BYTES) or b"", path)
             except DefenseClawError:
                 continue
-            if lock.binding != asked.binding and lock.agent_updates == "stop":
+            # Another profile may say `stop`, and only its gateway knows.
+            if (lock.gateway, lock.profile) != (asked.gateway, asked.profile):
                 continue
             if "agent" in new and lock.agent_pin == asked.agent_pin:
                 lock.agent_pin = new["agent"]

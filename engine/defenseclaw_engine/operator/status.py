@@ -1,6 +1,6 @@
 """The health of every binding."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,12 @@ from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config, Network, Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, require_pinned
 from defenseclaw_engine.launch import daemon
-from defenseclaw_engine.launch.drift import Drift, find_drift, port_drift
+from defenseclaw_engine.launch.drift import Drift, as_installed, besides_updates, find_drift, is_tolerated, port_drift
 from defenseclaw_engine.launch.lock import ContractLock, read_lock
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.managed.inquiry import inquire
 from defenseclaw_engine.model.binding_id import BindingId
+from defenseclaw_engine.model.vocabulary import AgentUpdates
 from defenseclaw_engine.operator.coverage import Coverage, coverage_of
 from defenseclaw_engine.operator.locks import binding_of
 from defenseclaw_engine.operator.notes import lasting_notes
@@ -31,9 +32,13 @@ class BindingStatus:
     mode: str = ""
     drifts: list[Drift] = field(default_factory=list)
     coverage: Coverage = field(default_factory=Coverage)
+    # Only code has changed, and the next launch will ask about it.
+    will_ask: bool = False
 
     @property
     def problems(self) -> list[str]:
+        if self.will_ask:
+            return [f"{drift.comparison}; accept it in the editor, or run `{drift.fix}`" for drift in self.drifts]
         return [str(drift) for drift in self.drifts if not drift.tolerated]
 
     @property
@@ -42,7 +47,9 @@ class BindingStatus:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"{drift.problem}; the profile records this and goes on" for drift in self.drifts if drift.tolerated]
+        notes = [
+            f"{drift.comparison}; the profile records this and goes on" for drift in self.drifts if drift.tolerated
+        ]
         notes += lasting_notes(self.lock) if self.lock else []
         for name, pin in [("guard", self.lock.guard_pin), ("agent", self.lock.agent_pin)] if self.lock else []:
             if pin.editable:
@@ -52,7 +59,7 @@ class BindingStatus:
     def to_json(self) -> dict[str, Any]:
         names = "healthy", "problems", "profile", "profile_source", "mode", "notes"
         report = self.id._asdict() | {name: getattr(self, name) for name in names}
-        report["drift"] = [asdict(drift) for drift in self.drifts]
+        report["drift"] = [drift.to_json() for drift in self.drifts]
         report["kind"] = agent.kind if (agent := load_catalog().agents.get(self.id.agent)) else "custom"
         if lock := self.lock:
             report["managed"] = lock.managed
@@ -116,7 +123,7 @@ def _binding_status(
         status.drifts.append(Drift("lock", str(error), status.id.command("setup")))
         return status
     status.profile, status.mode = lock.profile, lock.mode
-    profile = config.acp.profiles.get(lock.profile) if config else None
+    profile = config.acp.profiles.get(lock.profile, Profile()) if config else None
     if lock.managed:
         profile = _central_policy(status, lock)
     elif config is None:
@@ -125,12 +132,20 @@ def _binding_status(
         status.drifts += _policy_drift(status, lock, config) + port_drift(lock, config.gateway.api_port)
     named = {drift.problem for drift in status.drifts}
     status.drifts += [drift for drift in find_drift(lock, pinner) if drift.problem not in named]
-    status.coverage = coverage_of(data_dir, lock, profile)
+    status.coverage = coverage_of(data_dir, as_installed(lock, status.drifts), profile)
     if profile and profile.sandbox == "required" and lock.mode == "action" and not status.coverage.contained:
         status.drifts.append(
             Drift("policy", f"the profile requires a sandbox, and the sandbox here is {status.coverage.sandbox}")
         )
+    _apply_update_policy(status, (profile or lock).agent_updates)
     return status
+
+
+def _apply_update_policy(status: BindingStatus, agent_updates: AgentUpdates) -> None:
+    if is_tolerated(agent_updates, status.drifts):
+        status.drifts = [replace(drift, tolerated=bool(drift.new_pin)) for drift in status.drifts]
+    elif agent_updates != "stop":
+        status.will_ask = not besides_updates(status.drifts)
 
 
 def _policy_drift(status: BindingStatus, lock: ContractLock, config: Config) -> list[Drift]:
@@ -155,6 +170,7 @@ def _central_policy(status: BindingStatus, lock: ContractLock) -> Profile | None
         return None
     return Profile(
         sandbox=central.sandbox,
+        agent_updates=central.agent_updates,
         denied_paths=central.denied_paths,
         allowed_paths=central.allowed_paths,
         network=Network(mode=central.network_mode),
