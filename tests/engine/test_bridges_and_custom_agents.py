@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from defenseclaw_engine.agents.catalog import agent_for
 from defenseclaw_engine.base.errors import DefenseClawError
 from tests.support.bindings import npm_package
 
@@ -109,3 +110,12 @@ def test_an_unknown_entry_is_adopted_only_when_named(operator, key, command, say
         operator.adopt(custom_entries=["Typo"])
     (outcome,) = operator.adopt(custom_entries=[key])
     assert says in " ".join([outcome.summary, *outcome.details])
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "own"),
+    [("mine", "bot2-acp", ["~/.mine", "~/.bot2"]), ("config", "bot2", ["~/.bot2"]), ("git", "cargo", [])]
+    + [("mine", program, ["~/.mine"]) for program in ("docker", "uv", "ssh", "aws", "python3.12", "bash")],
+)
+def test_a_custom_agent_does_not_get_another_program_s_folders(name, program, own):
+    assert agent_for(name, f"/usr/bin/{program}").state_folders[::4] == own

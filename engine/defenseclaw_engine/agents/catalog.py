@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from defenseclaw_engine.agents import evidence
+from defenseclaw_engine.agents.other_programs import can_name_state
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.model.vocabulary import SCHEMA_SHA256, SCHEMA_VERSION
@@ -23,23 +24,6 @@ _XDG = {
     "XDG_STATE_HOME": "~/.local/state",
     "XDG_CACHE_HOME": "~/.cache",
 }
-_SHARED_NAMES = (
-    "",
-    "acp",
-    "agent",
-    "main",
-    "index",
-    "cli",
-    "run",
-    "node",
-    "bun",
-    "deno",
-    "java",
-    "python",
-    "python3",
-    "local",
-    "config",
-)
 
 
 class Asking(msgspec.Struct, forbid_unknown_fields=True):
@@ -135,7 +119,7 @@ def agent_for(agent_id: str, launcher: str) -> Agent:
     if known := load_catalog().agents.get(agent_id):
         return known
     name = re.sub(r"(?:[-_](?:acp|cli|agent))*(?:\.\w+)?\Z", "", Path(launcher).name)
-    names = dict.fromkeys([agent_id] if name in _SHARED_NAMES else [agent_id, name])
+    names = dict.fromkeys(filter(can_name_state, [agent_id, name]))
     folders = [f"~/.{place}{name}" for name in names for place in ("", "config/", "local/share/", "local/state/")]
     settings = [f"{folder}/{file}" for folder in folders for file in ("*.json*", "*.toml", "*.y*ml", ".env")]
     return Agent(agent_id, [[launcher]], state_folders=folders, config_files=settings)

@@ -9,7 +9,6 @@ from defenseclaw_engine.agents import executables
 from defenseclaw_engine.agents.catalog import Agent, load_catalog
 from defenseclaw_engine.agents.wrappers import Argv, InnerCommand, unwrap
 from defenseclaw_engine.launch.command_line import Launch, UsageError
-from defenseclaw_engine.launch.launchers import is_runtime
 
 _RUNNERS = [
     ["npx"], ["bunx"], ["pnpx"], ["uvx"], ["pnpm", "dlx"], ["yarn", "dlx"], ["npm", "exec"], ["npm", "x"], ["bun", "x"],
@@ -58,12 +57,6 @@ def fetched_package(argv: Argv) -> str | None:
     """What a runner such as `npx` would fetch."""
     name, program, _ = _target(argv)
     return None if program else name
-
-
-def runs_other_code(program: str) -> bool:
-    """An interpreter or a runner, whose pin says nothing of the code that its arguments name."""
-    name = os.path.basename(program)
-    return is_runtime(name) or name in ("docker", "podman", "ssh", *(runner[0] for runner in _RUNNERS))
 
 
 def _target(argv: Argv) -> tuple[str, str | None, Argv]:

@@ -2,7 +2,7 @@
 
 import os
 
-from defenseclaw_engine.agents.recognise import runs_other_code
+from defenseclaw_engine.agents.other_programs import runs_other_code
 from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import DEFAULT_PROFILE
