@@ -142,8 +142,10 @@ def adopt(client: str | None, activate: bool, yes: bool, dry_run: bool, as_json:
 @change_options
 def refresh(yes: bool, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Show what has drifted, and pin it again. With --guard-binary, move all bindings to that guard."""
-    from defenseclaw_engine.operator.refresh import plan_refresh
+    from defenseclaw_engine.operator.refresh import plan_refresh, unbound_advice
 
+    for advice in unbound_advice(given["client"], given["agent"]):
+        say(advice, err=True)
     run_plan(partial(plan_refresh, **given), dry_run, as_json, ask=not yes, nothing="Nothing has drifted.")
 
 

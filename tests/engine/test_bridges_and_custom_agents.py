@@ -4,6 +4,7 @@ import pytest
 
 from defenseclaw_engine.agents.catalog import agent_for
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.operator.status import read_status
 from tests.support.bindings import npm_package
 
 
@@ -119,3 +120,40 @@ def test_an_unknown_entry_is_adopted_only_when_named(operator, key, command, say
 )
 def test_a_custom_agent_does_not_get_another_program_s_folders(name, program, own):
     assert agent_for(name, f"/usr/bin/{program}").state_folders[::4] == own
+
+
+@pytest.mark.parametrize("how", ["env", "shell"])
+def test_a_core_that_the_entry_names_is_pinned_and_nothing_is_claimed_for_it(operator, how):
+    rig = operator.rig
+    bridge = npm_package(rig.home / "node_modules", "@agentclientprotocol/codex-acp", version="2.14.1")
+    (rig.home / "bin/codex-acp").symlink_to(bridge)
+    core = rig.install("codex")
+    entries = {
+        "env": {"command": "codex-acp", "env": {"CODEX_PATH": str(core)}},
+        "shell": {"command": "sh", "args": ["-c", f"CODEX_PATH={core} codex-acp"]},
+    }
+    operator.write_entries(Codex=entries[how])
+    operator.adopt(allow_bridge=True, mode="action")
+    (status,) = read_status(operator.data_dir).bindings
+    assert (status.healthy, "commands" in status.coverage.enforced) == (True, False)
+    assert "CODEX_PATH has not been measured" in status.coverage.reported[0]
+    core.write_text("changed")
+    assert str(core) in operator.problems()["zed/codex"]
+
+
+def test_a_core_that_is_looked_up_on_path_is_said_to_be_unpinned(operator):
+    operator.rig.install("codex-acp")
+    operator.write_entries(Codex={"command": "codex-acp", "env": {"CODEX_PATH": "codex"}})
+    assert "CODEX_PATH names is not pinned" in operator.adopt(allow_bridge=True)[0].details[-1]
+
+
+def test_an_interpreter_s_script_is_pinned_and_removal_forgets_the_memo(operator):
+    node, script = operator.rig.install("node"), operator.rig.install("bot.js", "1")
+    operator.setup("mine", custom_agent=True, agent_binary=str(node), agent_args=("--no-warnings", str(script)))
+    script.write_text("2")
+    assert "bot.js" in operator.rig.spawn(operator.rig.entry("DefenseClaw · mine")).update_question()
+    operator.refresh()
+    operator.rig.launch(operator.rig.entry("DefenseClaw · mine")).open()
+    assert (memo := operator.data_dir.acp / "zed-mine.memo.json").exists()
+    operator.remove("zed", "mine")
+    assert not memo.exists()

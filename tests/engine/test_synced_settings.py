@@ -70,6 +70,7 @@ def test_one_command_repairs_the_second_machine_and_the_first_goes_on(machines):
     with machines.on("laptop") as laptop:
         assert laptop.classes() == {"Mine": ("unbound", "gemini")}
         assert "UNBOUND" in laptop.rig.run("defenseclaw acp detect --check", status=1).stdout
+        assert "acp adopt" in laptop.rig.run("defenseclaw acp refresh").stderr
         said = laptop.rig.run("defenseclaw acp adopt --yes").stdout
         assert "in action mode with profile 'work'" in said
         assert "Profile 'work' is new here" in said
@@ -181,3 +182,14 @@ def test_the_shell_runs_the_launch_that_we_read_from_a_shared_entry(tmp_path):
         assert printed.split("\0")[:-1] == [*shared_entry.local(launches).argv[2:], "sign in"]
         for altered in f"other; {argv[2]}", f"{argv[2]}; other", argv[2].replace("exec ", "exec $X ", 1):
             assert shared_entry.split([*argv[:2], altered, argv[3]]) == []
+
+
+def test_a_script_in_the_other_home_is_found_in_this_one(machines):
+    with machines.on("desk") as desk:
+        node, script = desk.rig.install("node"), desk.rig.install("bot.js")
+        desk.setup("mine", custom_agent=True, agent_binary=str(node), agent_args=(str(script), "x" * 300))
+    with machines.on("laptop") as laptop:
+        laptop.rig.install("node")
+        script = laptop.rig.install("bot.js")
+        locks = {outcome.binding.agent: outcome.lock for outcome in laptop.adopt()}
+        assert locks["mine"].entries[0].agent_args == [str(script), "x" * 300]

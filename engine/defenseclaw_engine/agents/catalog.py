@@ -62,6 +62,8 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     config_files: list[str] = []
     # Variables that name another place for one of those folders.
     moved_by: dict[str, str] = {}
+    # Variables that name a program for it to run in place of the one that it ships with.
+    program_variables: list[str] = []
     # Its own services, as globs.
     hosts: list[str] = []
     # What the usage in its ACP frames covers, by the start of its version.

@@ -79,7 +79,7 @@ def port_drift(lock: ContractLock, port: int) -> list[Drift]:
 
 def _pin_drift(subject: Literal["agent", "guard"], lock: ContractLock, pinned: Pin, pinner: Pinner) -> Drift | None:
     try:
-        actual = pinner.pin(pinned.path)
+        actual = pinner.pin(pinned.path, *pinned.named)
     except DefenseClawError as error:
         fix = lock.binding.command("setup")
         return Drift(subject, f"the {subject} cannot be checked: {error}", fix, pinned.sha256[:12], "missing")

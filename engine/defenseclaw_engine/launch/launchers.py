@@ -36,6 +36,11 @@ class Code:
     editable: list[str] = field(default_factory=list)
     version: str = ""
 
+    def include(self, inner: "Code") -> None:
+        self.roots += inner.roots
+        self.editable += inner.editable
+        self.version = self.version or inner.version
+
 
 def python_of(launcher: Path) -> Path | None:
     """The interpreter of a Python console script."""
@@ -60,10 +65,7 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
         _add_python_code(code, target, python or target, set(_IMPORT.findall(text)))
     elif depth < _MAX_WRAPPERS:
         for wrapped in _programs_run_by(text, target):
-            inner = code_behind(wrapped, depth + 1)
-            code.roots += inner.roots
-            code.editable += inner.editable
-            code.version = code.version or inner.version
+            code.include(code_behind(wrapped, depth + 1))
     return code
 
 

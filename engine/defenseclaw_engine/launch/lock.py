@@ -26,6 +26,8 @@ class Pin(msgspec.Struct):
     editable: list[str] = []
     # Of its package, where it has one.
     version: str = ""
+    # What its entries name for it to run: a script, or a bridge's core.
+    named: list[str] = []
 
 
 class PinnedEntry(msgspec.Struct):

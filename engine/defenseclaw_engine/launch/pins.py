@@ -27,24 +27,27 @@ class Pinner:
 
     def __init__(self, data_dir: DataDir) -> None:
         self._cache_folder = data_dir.cache
-        self._pins: dict[str, Pin] = {}
+        self._pins: dict[tuple[str, ...], Pin] = {}
 
-    def pin(self, launcher: str) -> Pin:
-        if launcher not in self._pins:
+    def pin(self, launcher: str, *named: str) -> Pin:
+        if (key := (launcher, *named)) not in self._pins:
             if not (os.path.isfile(launcher) and os.access(launcher, os.X_OK)):
                 raise DefenseClawError(f"{launcher} is missing or is not an executable file")
             try:
-                self._pins[launcher] = self._compute(launcher)
+                self._pins[key] = self._compute(launcher, named)
             except OSError as error:
                 raise DefenseClawError(f"cannot read {error.filename}: {error.strerror}") from None
-        return self._pins[launcher]
+        return self._pins[key]
 
-    def _compute(self, launcher: str) -> Pin:
-        cache = self._cache_folder / f"digests-{hashlib.sha256(os.fsencode(launcher)).hexdigest()[:16]}.json"
+    def _compute(self, launcher: str, named: tuple[str, ...]) -> Pin:
+        key = os.fsencode("\0".join([launcher, *named]))
+        cache = self._cache_folder / f"digests-{hashlib.sha256(key).hexdigest()[:16]}.json"
         known: dict[str, str] = {}
         with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
             known = msgspec.json.decode(cache.read_bytes(), type=dict[str, str])
         code = code_behind(Path(launcher))
+        for path in filter(os.path.isfile, named):
+            code.include(code_behind(Path(path)))
         files: dict[str, str] = {}
         current: dict[str, str] = {}
         for path, status in (found for root in dict.fromkeys(code.roots) for found in _files_under(str(root))):
@@ -65,6 +68,7 @@ class Pinner:
             files,
             sorted(set(code.editable)),
             code.version,
+            list(named),
         )
 
 

@@ -11,6 +11,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.launch.memo import MemoFile
+from defenseclaw_engine.operator.named_code import other_cores
 from defenseclaw_engine.sandbox.plan import SandboxPlan, plan_sandbox
 from defenseclaw_engine.sandbox.probe import choose_backend
 
@@ -82,9 +83,11 @@ def _claims(data_dir: DataDir, lock: ContractLock, profile: Profile) -> Coverage
     if build is None:
         return Coverage([_ALWAYS], [f"{_UNASKED} it has not been tested"])
     held = [claim for claim in CLAIMS if claim in build.held and claim not in unjudged]
-    if build.version != version:
+    cores = [f"the program in {name}" for name in other_cores(lock)]
+    if cores or build.version != version:
         expected = f"; on {build.version}, {', '.join(held)} were checked first" if held else ""
-        return Coverage([_ALWAYS], [f"{_UNASKED} {version or 'this build'} has not been measured{expected}", *reported])
+        unmeasured = cores[0] if cores else version or "this build"
+        return Coverage([_ALWAYS], [f"{_UNASKED} {unmeasured} has not been measured{expected}", *reported])
     return Coverage([_ALWAYS, *held], reported + [claim for claim in CLAIMS if claim not in build.held])
 
 

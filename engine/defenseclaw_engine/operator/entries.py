@@ -13,7 +13,7 @@ from defenseclaw_engine.editors.settings import Settings
 from defenseclaw_engine.launch.command_line import Launch
 from defenseclaw_engine.launch.lock import ContractLock, PinnedEntry, Scaffold, digest_values
 from defenseclaw_engine.operator.locks import binding_of
-from defenseclaw_engine.operator.unbound import unbound_launch, with_other_machines
+from defenseclaw_engine.operator.unbound import in_this_home, unbound_launch, with_other_machines
 
 Pointer = tuple[str, ...]
 
@@ -55,6 +55,7 @@ def find_wanted(
     for at, guard in (unbound | _guarded_entries(editor, settings, lock_path)).items():
         replaced = pinned[at].replaced if at in pinned else None if _is_own_key(at[-1]) else {}
         launcher, *args = guard.launch.agent_argv
+        args = [in_this_home(arg, guard.launch) for arg in args] if at in unbound else args
         wanted[at] = WantedEntry(at, args, replaced, guard.inner.env, guard.inner.rewrap, launcher)
     return wanted
 

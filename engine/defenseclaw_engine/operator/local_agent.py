@@ -10,6 +10,7 @@ from defenseclaw_engine.editors import zed
 from defenseclaw_engine.launch.command_line import Launch
 from defenseclaw_engine.launch.launchers import needs_node
 from defenseclaw_engine.launch.lock import ContractLock
+from defenseclaw_engine.operator.unbound import in_this_home
 
 
 def zeds_copy(settings_path: Path, agent: Agent | None, registry_id: str) -> zed.InstalledCopy | None:
@@ -49,6 +50,5 @@ def find_launcher(
 
 def _places_like(launch: Launch) -> list[str]:
     """The other machine's path, the same place in this home, and the same name on PATH."""
-    program, their_home = Path(launch.agent_argv[0]), launch.data_dir.root.parent
-    rehomed = [Path.home() / program.relative_to(their_home)] if program.is_relative_to(their_home) else []
-    return [*map(str, [program, *rehomed]), os.path.basename(program)]
+    program = launch.agent_argv[0]
+    return [program, in_this_home(program, launch), os.path.basename(program)]

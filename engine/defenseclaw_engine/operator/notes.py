@@ -8,13 +8,19 @@ from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import DEFAULT_PROFILE
 from defenseclaw_engine.launch.lock import ContractLock
 from defenseclaw_engine.operator.consent import care_for
+from defenseclaw_engine.operator.named_code import other_cores
 
 
 def lasting_notes(lock: ContractLock) -> list[str]:
     """Those that stay true, and that status repeats."""
     notes = [care_for(lock.agent)]
-    if runs_other_code(lock.agent_pin.path):
-        notes.append(f"Only {os.path.basename(lock.agent_pin.path)} itself is pinned, not the code that it runs.")
+    pin, launcher = lock.agent_pin, os.path.basename(lock.agent_pin.path)
+    if runs_other_code(launcher) and pin.named:
+        notes.append(f"The pin covers {launcher} and {', '.join(pin.named)}, but may miss code that is imported.")
+    elif runs_other_code(launcher):
+        notes.append(f"Only {launcher} itself is pinned, not the code that it runs.")
+    elif not pin.named:
+        notes += [f"The program that {name} names is not pinned; give its whole path." for name in other_cores(lock)]
     if "/external_agents/" in lock.agent_pin.path:
         notes.append(
             "It runs the copy that Zed installed, which Zed no longer updates. To get updates, install the agent "

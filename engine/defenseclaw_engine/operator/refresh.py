@@ -7,6 +7,7 @@ from defenseclaw_engine.base.files import PRIVATE
 from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.launch.pins import Pinner
 from defenseclaw_engine.operator.apply import SKIPPED, Outcome
+from defenseclaw_engine.operator.discover import detect
 from defenseclaw_engine.operator.locks import lock_in
 from defenseclaw_engine.operator.setup import SetupRequest, plan_binding
 from defenseclaw_engine.operator.status import BindingStatus, read_status
@@ -25,6 +26,17 @@ def plan_refresh(
     if status.gateway and status.gateway.version != __version__:
         outcomes.append(Outcome("restarted", "Restarted the gateway on the new release.", restarts_gateway=True))
     return outcomes
+
+
+def unbound_advice(client: str | None = None, agent: str | None = None) -> list[str]:
+    """An entry with no lock here has nothing to drift from, and cannot start either."""
+    return [
+        f"'{found.label}' in {found.client} was set up on another machine, or its lock is gone; "
+        "run `defenseclaw acp adopt`."
+        for report in detect()
+        for found in report.found
+        if found.kind == "unbound" and client in (None, found.client) and agent in (None, found.agent)
+    ]
 
 
 def _refresh(draft: Draft, status: BindingStatus, pinner: Pinner) -> Outcome:

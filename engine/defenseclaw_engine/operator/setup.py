@@ -32,6 +32,7 @@ from defenseclaw_engine.operator.entries import (
 )
 from defenseclaw_engine.operator.local_agent import find_launcher
 from defenseclaw_engine.operator.locks import lock_in, locked_bindings, locks_in
+from defenseclaw_engine.operator.named_code import named_code
 from defenseclaw_engine.operator.notes import inherited_profile_notes, lasting_notes
 from defenseclaw_engine.operator.unbound import files_of
 
@@ -128,6 +129,7 @@ def plan_binding(draft: Draft, request: SetupRequest, pinner: Pinner) -> Contrac
     else:
         args = _default_args(request, agent, launcher, old)
         lock.entries = [PinnedEntry([CUSTOM], "custom", guarded_argv(lock, lock_path, args), {}, args)]
+    lock.agent_pin = pinner.pin(launcher, *named_code(lock, settings))
     draft.write(lock_path, lock.to_bytes(), PRIVATE)
     return lock
 

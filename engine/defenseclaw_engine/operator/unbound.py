@@ -8,6 +8,7 @@ from defenseclaw_engine.agents.recognise import GuardLaunch, guard_launch
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.editors.settings import Entry
 from defenseclaw_engine.editors.shared_entry import MachineLaunch
+from defenseclaw_engine.launch.command_line import Launch
 from defenseclaw_engine.launch.lock import ContractLock, read_lock
 from defenseclaw_engine.operator.consent import is_agent_name
 
@@ -26,6 +27,14 @@ def guarded_agent(entry: Entry) -> str | None:
 def unbound_launch(entry: Entry) -> GuardLaunch | None:
     guard = guard_launch(entry.argv) if entry.type == "custom" else None
     return guard if guard and is_agent_name(guard.launch.agent) and not guarded_agent(entry) else None
+
+
+def in_this_home(word: str, theirs: Launch) -> str:
+    """For a path in the other machine's home that is missing here, the same place in this home, if that exists."""
+    path, their_home = Path(word), theirs.data_dir.root.parent
+    if os.path.exists(word) or not path.is_relative_to(their_home):
+        return word
+    return str(ours) if os.path.exists(ours := Path.home() / path.relative_to(their_home)) else word
 
 
 def files_of(lock: ContractLock, lock_path: Path) -> tuple[str, ...]:
