@@ -48,6 +48,20 @@ def test_a_tool_that_is_not_trusted_is_still_asked_about(kiro):
     assert kiro("--trust-tools=fs_read").outcome(f.may_run(1, "ls")) == "asked"
 
 
+@pytest.mark.parametrize(
+    ("tool", "outcomes"),
+    [("shell", ["yes", "asked", "asked", "asked"]), ("use_aws", ["asked", "asked", "yes", "asked"])],
+)
+def test_trust_in_its_shell_and_in_its_aws_tool_are_kept_apart(kiro, tool, outcomes):
+    bench = kiro(f"--trust-tools={tool}")
+    aws = [
+        f.permission(id, kind="execute", rawInput={"service_name": "ec2", "operation_name": operation})
+        for id, operation in [(3, "run-instances"), (4, "terminate-instances")]
+    ]
+    assert bench.conversation.agent.argv[-1] == "--trust-tools="
+    assert [bench.outcome(asked) for asked in (running(1, "ls"), running(2, "@git/push"), *aws)] == outcomes
+
+
 def test_autopilot_is_kept_off_and_emulated(kiro):
     option = {"id": "autopilot", "currentValue": "off", "options": [{"value": "on"}, {"value": "off"}]}
     bench = kiro(configOptions=[option])

@@ -86,6 +86,7 @@ def intent_of_tool_call(call: Json) -> Intent:
                 intent.commands += command_lines(command, siblings.get("args") or siblings.get("arguments"))
         elif key == "operationname" and (service := as_text(siblings.get("service_name"))):
             intent.commands.append(_aws_command(service, as_text(value), as_object(siblings.get("parameters"))))
+            intent.is_aws_tool = True
         elif key in _FOLDER_KEYS:
             folders.append(as_text(value))
         elif key in _PATH_KEYS:

@@ -22,6 +22,8 @@ class Intent(msgspec.Struct):
     is_cut: bool = False
     # The commands are the ways in which an editor might read one command.
     is_one_command: bool = False
+    # The command stands for a call of Kiro's AWS tool, which is trusted apart from its shell.
+    is_aws_tool: bool = False
 
     @property
     def summary(self) -> str:
