@@ -158,9 +158,12 @@ rules:
       - ~/{.codex/auth.json,.claude/.credentials.json,.gemini/oauth_creds.json,.qwen/oauth_creds.json,.hermes/auth.json}
       - ~/.local/share/{opencode/auth.json,opencode/mcp-auth.json,kilo/auth.json,kiro-cli/data.sqlite3}
       - ~/{.kimi/credentials,.kimi-code/credentials,.aws/sso/cache}/**
-      - ~/.config/{goose/secrets.yaml,github-copilot/apps.json,github-copilot/hosts.json}
+      - ~/.config/{goose/secrets.yaml,github-copilot/apps.json,github-copilot/hosts.json,cursor/auth.json}
+      - ~/.{gemini,qwen}/{mcp-oauth-tokens*.json,gemini-credentials.json}
+      - ~/{.augment/session.json,.cline/data/secrets.json,.cursor/auth.json,.factory/auth.*,.pi/agent/auth.json}
+      - ~/.local/share/amp/secrets.json
     zones: [outside, workspace, agent]
-    match: [read ~/.codex/auth.json]
+    match: [read ~/.codex/auth.json, read ~/.gemini/mcp-oauth-tokens.json, read ~/.factory/auth.v2.key]
     no_match: [read ~/.codex/notes.md]
 
   - id: PATH-ENV-FILE
@@ -265,15 +268,23 @@ rules:
       - .{gemini,qwen}/{settings.json,policies/**,trustedfolders.json}
       - .kiro/{settings,agents,hooks}/**
       - .{kimi,kimi-code,vibe}/{config.toml,mcp.json,agents/**}
-      - .{opencode,kilo}/{plugin,plugins}/**
+      - .vibe/hooks.toml
+      - .{opencode,kilo}/{plugin,plugins,tool,tools,agent,agents,mode,modes}/**
+      - .{augment,factory}/{settings.json,settings.local.json}
       - .cursor/{hooks.json,mcp.json,cli.json,cli-config.json}
       - .github/hooks/**
       - '{opencode,kilo}.{json,jsonc}'
       - .mcp.json
-      - ~/{.claude.json,.hermes/config.yaml,.config/goose/config.yaml,.config/goose/permission.yaml}
+      - ~/{.claude.json,.hermes/config.yaml,.hermes/hooks/**,.config/goose/config.yaml,.config/goose/permission.yaml}
       - ~/.copilot/{config.json,mcp-config.json,permissions-config.json,hooks/**}
-      - ~/.config/{opencode,kilo}/{plugin,plugins}/**
-    match: [write .claude/settings.local.json, write ~/.kimi-code/config.toml, 'echo {} > .kiro/agents/a.json']
+      - ~/.config/{opencode,kilo}/{plugin,plugins,tool,tools,agent,agents,mode,modes}/**
+    match:
+      - write .claude/settings.local.json
+      - write ~/.kimi-code/config.toml
+      - echo {} > .kiro/agents/a.json
+      - write .opencode/agents/build.md
+      - write ~/.vibe/hooks.toml
+      - write ~/.hermes/hooks/a/handler.py
     no_match: [read .claude/settings.json, write .claude/commands/review.md, write .kiro/specs/plan.md]
 
   - id: PATH-DELETE-REPOSITORY
