@@ -4,6 +4,7 @@ import pytest
 
 from defenseclaw_engine.agents.catalog import agent_for
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.launch.launchers import code_behind
 from defenseclaw_engine.operator.status import read_status
 from tests.support.bindings import npm_package
 
@@ -157,3 +158,18 @@ def test_an_interpreter_s_script_is_pinned_and_removal_forgets_the_memo(operator
     assert (memo := operator.data_dir.acp / "zed-mine.memo.json").exists()
     operator.remove("zed", "mine")
     assert not memo.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "version"),
+    [
+        ("opencode", "Cellar/opencode/1.19.5_1/bin/opencode", "1.19.5"),
+        ("opencode", "external_agents/registry/opencode/v_1.19.5_0a_1b/opencode", "1.19.5"),
+        ("claude", "share/claude/versions/2.1.3", "2.1.3"),
+        ("goose", "versions/node/v22.1.0/bin/goose", ""),
+        ("node", "versions/node/v22.1.0/bin/node", ""),
+    ],
+)
+def test_a_native_program_has_the_version_that_its_folder_names(tmp_path, name, place, version):
+    (tmp_path / name).symlink_to(tmp_path / place)
+    assert code_behind(tmp_path / name).version == version

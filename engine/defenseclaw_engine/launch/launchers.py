@@ -1,6 +1,7 @@
 """Finds the code behind a launcher by reading it. Nothing is run."""
 
 import csv
+import itertools
 import json
 import os
 import re
@@ -20,6 +21,7 @@ _MAX_WRAPPERS = 4
 _WORKERS = {"kiro-cli": "kiro-cli-chat"}
 _DEPENDENCY_KINDS = ("dependencies", "optionalDependencies", "peerDependencies")
 _PACKAGE_NAME = re.compile(r"(?:@[\w.~-]+/)?[\w~-][\w.~-]*", re.ASCII)
+_RELEASE = re.compile(r"(?:v_?)?(\d+\.\d+\.\d+(?:-[a-z\d.]+)?)(?:_\w+)?", re.ASCII)
 # pip and uv start a script this way when the interpreter's path is long or has a space.
 _SHELL_TRAMPOLINE = re.compile(r"\A#!/bin/sh\n'''exec' (.+?) \"\$0\"")
 _IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
@@ -66,7 +68,17 @@ def code_behind(launcher: Path, depth: int = 0) -> Code:
     elif depth < _MAX_WRAPPERS:
         for wrapped in _programs_run_by(text, target):
             code.include(code_behind(wrapped, depth + 1))
+    code.version = code.version or _version_in(target, launcher.name)
     return code
+
+
+def _version_in(target: Path, name: str) -> str:
+    """Homebrew, Zed and vendors' installers keep each release in `NAME/VERSION` or `NAME/versions/VERSION`."""
+    parts = [part for part in target.parts if part != "versions"]
+    for owner, part in itertools.pairwise(parts):
+        if name.partition("-")[0] in owner and not is_runtime(name) and (found := _RELEASE.fullmatch(part)):
+            return found[1]
+    return ""
 
 
 def package_version(launcher: Path) -> str:
