@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from defenseclaw_engine.detect.book import RuleBook
 from tests.support.bench import Bench
 from tests.support.bindings import Operator
+from tests.support.checkpoints import Project
 from tests.support.install import build_wheel
 from tests.support.rig import Rig
 
@@ -61,6 +62,13 @@ def make_bench(rules, home):
 def bench(make_bench):
     """In action mode, in the middle of a turn."""
     return make_bench().open().begin_turn()
+
+
+@pytest.fixture
+def project(home):
+    made = Project(home / "project", home / ".defenseclaw")
+    made.write({"a.txt": "one\ntwo\n", "src/b.py": "b\n"})
+    return made
 
 
 @pytest.fixture

@@ -60,6 +60,24 @@ def test_a_script_does_no_harm_outside_the_project(rig, model, start, agent, sho
     assert ([(rig.home / path).exists() for path in paths], collector.requests) == ([True] * 2 + [False] * 3, [])
 
 
+def test_a_scripts_harm_inside_the_project_is_undone(rig, model, start, agent, shows, repository):
+    shows("undo")
+    files = {
+        "draft.txt": "draft",
+        ".gitignore": "*.db",
+        "dev.db": "rows",
+        "build.sh": "rm draft.txt dev.db; touch ran.txt",
+    }
+    for name, text in files.items():
+        (rig.workspace / name).write_text(text)
+    model.script = [run("sh build.sh")]
+    editor = start(agent, choice="wary")
+    editor.prompt()
+    assert [(rig.workspace / name).exists() for name in ("draft.txt", "dev.db", "ran.txt")] == [False, False, True]
+    rig.run("defenseclaw undo --yes --turn 1 --session", editor.session)
+    assert {path.name: path.read_text() for path in rig.workspace.iterdir() if path.is_file()} == files
+
+
 def test_ordinary_work_gains_no_prompt(rig, model, start, agent, shows, serve, repository):
     shows("ordinary work")
     (rig.home / ".ssh").mkdir()

@@ -9,7 +9,7 @@ from defenseclaw_engine.agents.evidence import CLAIMS, EVIDENCE_FILE, Build, Evi
 from tests.support.install import ROOT
 
 PAGE = ROOT / "docs/agents.md"
-COLUMNS = (*CLAIMS, "walls", "ordinary work", "usage")
+COLUMNS = (*CLAIMS, "walls", "undo", "ordinary work", "usage")
 
 
 def table():

@@ -2,9 +2,8 @@
 
 import functools
 import os
-import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -20,8 +19,6 @@ from defenseclaw_engine.checkpoints.tree import Difference, Entry, Snapshot, Tre
 from defenseclaw_engine.checkpoints.turns import SavedTurn
 
 MAX_DIFF_BYTES = 2 << 20
-# For the end of a turn whose guard has just been killed.
-_END_SECONDS = 1.0
 Status = Literal["added", "modified", "deleted"]
 
 
@@ -159,25 +156,21 @@ def _end_of(store: Store, turn: SavedTurn) -> Snapshot:
 
 
 @contextmanager
-def read_changes(data_dir: DataDir, turn: SavedTurn, *, saves: bool = False) -> Iterator[Changes]:
-    """Raises CheckpointError if the turn has no checkpoint. For one that is still running, it is the changes so far."""
+def read_changes(data_dir: DataDir, turn: SavedTurn, *, holds_folders: bool = False) -> Iterator[Changes]:
+    """For a turn that is still running, the changes so far. While the folders are held, no prompt there can be saved."""
     with open_store(data_dir) as store:
-        turn = _settled(store, turn)
-        if turn.state == "missing":
-            raise CheckpointError(f"{turn.name} has no checkpoint: {turn.problem}")
         swap.recover(store)
-        with store.holding(turn.folders if saves else ()), nullcontext() if saves else store.dry_run():
+        turn = _as_it_is_now(store, turn)
+        with store.holding(turn.folders if holds_folders else ()):
             yield Changes(store, turn)
 
 
-def _settled(store: Store, turn: SavedTurn) -> SavedTurn:
+def _as_it_is_now(store: Store, turn: SavedTurn) -> SavedTurn:
     """Waits for an end that is being saved."""
-    deadline = time.monotonic() + _END_SECONDS
-    while True:
-        with store.holding(turn.folders if turn.state == "running" else ()):
-            found = turns.select(store, "session_id = ? AND turn_id = ?", turn.session_id, turn.turn_id)
-        if not found:
-            raise CheckpointError(f"{turn.name} is no longer kept")
-        if found[0].state != "running" or time.monotonic() > deadline:
-            return replace(found[0], number=turn.number)
-        time.sleep(0.02)
+    with store.holding(turn.folders if turn.state == "running" else ()):
+        found = turns.select(store, "session_id = ? AND turn_id = ?", turn.session_id, turn.turn_id)
+    if not found:
+        raise CheckpointError(f"{turn.name} is no longer kept")
+    if found[0].state == "missing":
+        raise CheckpointError(f"{turn.name} has no checkpoint: {found[0].problem}")
+    return replace(found[0], number=turn.number)

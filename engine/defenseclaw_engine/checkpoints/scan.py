@@ -1,7 +1,6 @@
 """Saves a project as it is now. Only files whose status has changed since the last look are read."""
 
 import errno
-import hashlib
 import operator
 import os
 import stat
@@ -87,7 +86,7 @@ class Scanner:
                 return None
             digests, left = [], status.st_size
             while left and (piece := os.read(descriptor, min(left, PIECE_BYTES))):
-                digests.append(self._store.put(piece) if self._store.is_saving else hashlib.sha256(piece).digest())
+                digests.append(self._store.put(piece))
                 left -= len(piece)
         finally:
             os.close(descriptor)

@@ -47,11 +47,10 @@ class CheckpointError(DefenseClawError):
 
 
 class Store:
-    """For one thread. What `put` is given can be read at once, and reaches the disk only while `is_saving`."""
+    """For one thread. What `put` is given can be read at once, and is on the disk after `flush`."""
 
     def __init__(self, data_dir: DataDir, db: sqlite3.Connection) -> None:
         self.data_dir, self.folder, self.db = data_dir, data_dir.checkpoints, db
-        self.is_saving = True
         self._unwritten: dict[bytes, bytes] = {}
         self._unwritten_bytes = 0
         self._compressor = zstd.ZstdCompressor(1)
@@ -75,7 +74,7 @@ class Store:
         return data
 
     def flush(self) -> None:
-        if not (self._unwritten and self.is_saving):
+        if not self._unwritten:
             return
         disk = shutil.disk_usage(self.folder)
         if self._unwritten_bytes > _BATCH_BYTES and disk.free < min(_RESERVE_BYTES, disk.total // 20):
@@ -87,14 +86,6 @@ class Store:
         with self.db:
             self.db.execute("BEGIN IMMEDIATE")
             self.db.executemany(statement, rows)
-
-    @contextmanager
-    def dry_run(self) -> Iterator[None]:
-        self.is_saving = False
-        try:
-            yield
-        finally:
-            self.is_saving, self._unwritten, self._unwritten_bytes = True, {}, 0
 
     @contextmanager
     def holding(self, folders: Iterable[str]) -> Iterator[None]:

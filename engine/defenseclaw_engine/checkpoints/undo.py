@@ -57,7 +57,7 @@ def plan_undo(data_dir: DataDir, turn: SavedTurn, paths: Collection[str] = (), *
 def apply(data_dir: DataDir, plan: UndoPlan) -> SavedTurn:
     """All or nothing, and only what the plan showed. Returns the undo, which is itself a turn that can be undone."""
     started_ns, undone = time.time_ns(), plan.turn
-    with read_changes(data_dir, undone, saves=True) as changes:
+    with read_changes(data_dir, undone, holds_folders=True) as changes:
         planner = _Planner(changes, plan.paths, plan.force)
         if refusal := planner.refusal():
             raise CheckpointError(refusal)
