@@ -52,8 +52,10 @@ def test_a_home_or_system_folder_is_not_copied(project, folder):
 
 def test_a_project_past_the_limit_is_reported(project, monkeypatch):
     monkeypatch.setattr(selection, "PROJECT", selection.Limit(3, 1 << 30))
+    (project.root / "A").write_bytes(random.Random(1).randbytes(5 << 20))
     with project.turn():
         assert "more than the limit of 3 files" in project.reports[0].problem
+    assert (project.data_dir.checkpoints / "checkpoints.db").stat().st_size < 1 << 20
 
 
 def test_what_runs_later_is_reported_and_ordinary_git_settings_are_not(project):

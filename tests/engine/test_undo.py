@@ -83,6 +83,17 @@ def test_a_symlink_in_place_of_a_folder_is_not_followed(project, home):
     assert (outside / "b.py").read_text() == "agent"
 
 
+def test_read_only_folders_are_restored_and_removed(project):
+    project.sh("chmod 555 src")
+    before = project.state()
+    with project.turn():
+        project.sh("chmod 755 src; rm src/b.py; chmod 555 src; mkdir -p made/in; touch made/in/c; chmod -R a-w made")
+    after, undo = project.state(), project.undo()
+    assert project.state() == before
+    project.undo(undo)
+    assert project.state() == after
+
+
 def test_a_running_turn_is_refused(project):
     with project.turn():
         project.write({"a.txt": "agent"})

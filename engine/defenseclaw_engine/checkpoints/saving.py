@@ -126,6 +126,8 @@ class Saver:
             row = store.db.execute("SELECT entry FROM latest WHERE folder = ?", [os.fsencode(root)]).fetchone()
             scanner = Scanner(store, root, is_in_turn=bool(before), known=self._summaries.get(root))
             try:
+                if not (before or row):
+                    scanner.count_first()
                 snapshot[root] = entry = scanner.scan(root, before[root] if before else row and decode_entry(row[0]))
             except TooLarge as error:
                 self._too_large[root] = str(error)

@@ -52,6 +52,16 @@ class Scanner:
             return self._entry(folder, os.fsencode(name), path, last)
         return None
 
+    def count_first(self) -> None:
+        """Refuses a huge project from its names alone, before anything in it is copied."""
+        count, waiting = 0, [self._root]
+        while waiting:
+            with suppress(OSError), os.scandir(waiting.pop()) as listing:
+                entries = list(listing)
+                folders = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
+                waiting += [path for path in folders if not self._selection.why_not_folder(path, None, 0)]
+                self._check(count := count + len(entries), 0)
+
     def _entry(self, folder: int, name: bytes, path: str, last: Entry | None) -> Entry | None:
         """None for what has gone meanwhile, and for pipes, sockets and devices."""
         kind: Kind = "file"
@@ -162,8 +172,11 @@ class Scanner:
     def _add(self, count: int, size: int) -> None:
         self._count += count
         self._size += size
+        self._check(self._count, self._size)
+
+    def _check(self, count: int, size: int) -> None:
         limit, allowance = selection.PROJECT, 2 if self._is_in_turn else 1
-        if self._count > limit.entries * allowance or self._size > limit.size * allowance:
+        if count > limit.entries * allowance or size > limit.size * allowance:
             raise TooLarge(
                 f"{self._root} holds more than the limit of {limit.entries:,} files or {limit.size >> 30} GiB"
             )
