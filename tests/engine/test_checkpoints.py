@@ -62,6 +62,8 @@ def test_what_runs_later_is_reported_and_ordinary_git_settings_are_not(project):
     project.sh("git init -q --template=")
     with project.turn():
         project.sh("git remote add origin https://example.test/x; git config user.name dev")
+        project.sh("git add .; git commit -qm first; git worktree add -q fix")
+        project.sh("git -c protocol.file.allow=always submodule -q add $PWD inner")
     assert project.reports[-1].runs_later == []
     with project.turn():
         project.sh("git config core.pager less; mkdir .vscode; touch .vscode/tasks.json .vscode/extensions.json")

@@ -36,13 +36,13 @@ class Project:
         reports, ending = queue.Queue(), Ending()
         request = Request("begin", session, f"t{self.turns}", [str(self.root)])
         saver = Saver(self.data_dir, reports.put)
-        thread = threading.Thread(target=saver.follow, args=[request, time.time_ns(), ending])
+        thread = threading.Thread(target=saver.follow, args=[request, ending])
         thread.start()
         self.reports = [reports.get(timeout=20)]
         try:
             yield
         finally:
-            ending.arrive(is_awaited=True)
+            ending.arrive(time.time_ns(), is_awaited=True)
             thread.join()
             self.reports += reports.queue
 

@@ -78,7 +78,7 @@ class Changes:
             path, old, new = difference
             git, inner = repositories.split(path)
             if fate := self.repositories.get(git):
-                if fate != "updated" or not repositories.is_setting(inner):
+                if fate != "updated" or not repositories.is_setting(difference):
                     if fate != "updated" or any(is_within(at, git) for at in paths):
                         found.setdefault(git, Difference(git, old, new) if not inner else self._whole(git, fate))
                     continue

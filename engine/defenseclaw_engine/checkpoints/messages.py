@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from typing import Any, Literal
 
 import msgspec
@@ -18,6 +19,7 @@ class Request(msgspec.Struct):
     turn_id: str = ""
     # As the editor named them.
     folders: list[str] = []
+    time_ns: int = msgspec.field(default_factory=time.time_ns)
 
 
 class Report(msgspec.Struct):

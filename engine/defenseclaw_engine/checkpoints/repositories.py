@@ -22,14 +22,19 @@ def split(path: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else ("", "")
 
 
-def is_setting(inner: str) -> bool:
+def is_setting(difference: Difference) -> bool:
+    inner = split(difference.path)[1]
+    # It comes and goes with the rest of a worktree's folder.
+    if inner.startswith("worktrees/") and inner.endswith("/commondir") and not (difference.old and difference.new):
+        return False
     return bool(_SETTINGS(inner)) and not _NOT_SETTINGS(inner)
 
 
 def fates(differences: Iterable[Difference]) -> dict[str, Fate]:
     found: dict[str, Fate] = {}
     dropped, repacked = set[str](), set[str]()
-    for path, old, new in differences:
+    for difference in differences:
+        path, old, new = difference
         git, inner = split(path)
         was_folder, is_folder = (bool(entry and entry.kind == "folder") for entry in (old, new))
         # A worktree's or a submodule's `.git` is a file like any other.
@@ -45,7 +50,7 @@ def fates(differences: Iterable[Difference]) -> dict[str, Fate]:
             found[git] = "lost"
         elif inner == "HEAD" and not old:
             found[git] = "made"
-        elif not is_setting(inner):
+        elif not is_setting(difference):
             found.setdefault(git, "updated")
         if stored := _OBJECT(inner):
             (dropped if not new else repacked if stored[1] else set()).add(git)

@@ -33,7 +33,7 @@ PLACES = (
 _ORDINARY_SETTING = re.compile(
     r"(?:branch\.[\w-]+|user\.(?:name|email|signingkey)|(?:remote|submodule)\.(?:fetch|active|url(?!\s*=.*::))"
     r"|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|lfs\.repositoryformatversion|extensions\.(?:objectformat|refstorage)"
-    r"|core\.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf))\s*=.*",
+    r"|core\.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|worktree))\s*=.*",
     re.IGNORECASE,
 ).fullmatch
 _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(?:[^"\\]|\\.)*")?\](.*)', re.DOTALL).fullmatch
@@ -43,14 +43,15 @@ _MAX_CONFIG_BYTES = 1 << 20
 def among(trees: Trees, differences: Iterable[Difference], folders: Collection[str]) -> Iterator[str]:
     places = [f"{folder}/{place}" for folder in folders for place in PLACES]
     first_parts = tuple(places)
-    for path, old, new in differences:
+    for difference in differences:
+        path, old, new = difference
         git, inner = repositories.split(path)
         if all(not entry or entry.kind == "folder" for entry in (old, new)):
             continue
         if not git:
             if path.startswith(first_parts) and any(is_within(path, place) for place in places):
                 yield path
-        elif new and (repositories.is_setting(inner) or inner == "hooks" or (old and not inner)):
+        elif new and (repositories.is_setting(difference) or inner == "hooks" or (old and not inner)):
             is_config = inner.rpartition("/")[2] == "config" and "hooks/" not in inner
             if not is_config or _unusual_settings(trees, old) != _unusual_settings(trees, new):
                 yield path

@@ -30,8 +30,8 @@ class Ending(threading.Event):
     # False if the guard has gone, and so holds nothing back until the end is saved.
     is_awaited = False
 
-    def arrive(self, *, is_awaited: bool) -> None:
-        self.time_ns, self.is_awaited = time.time_ns(), is_awaited
+    def arrive(self, time_ns: int, *, is_awaited: bool) -> None:
+        self.time_ns, self.is_awaited = time_ns, is_awaited
         self.set()
 
 
@@ -51,9 +51,9 @@ class Saver:
                 self._save(store, folders)
             retention.prune_if_due(store)
 
-    def follow(self, request: Request, started_ns: int, ending: Ending) -> None:
+    def follow(self, request: Request, ending: Ending) -> None:
         """From a prompt until its turn has ended."""
-        turn, begun = _new_turn(request, started_ns), Report("begin", request.session_id, request.turn_id)
+        turn, begun = _new_turn(request), Report("begin", request.session_id, request.turn_id)
         if wide := project_folders(request.folders)[1]:
             begun.problem = f"{wide[0]} is a home or system folder, not a project"
         try:
@@ -147,9 +147,11 @@ class Saver:
             turns.save(store, turn)
 
 
-def _new_turn(request: Request, started_ns: int) -> SavedTurn:
+def _new_turn(request: Request) -> SavedTurn:
     folders = project_folders(request.folders)[0]
-    return SavedTurn(session_id=request.session_id, turn_id=request.turn_id, folders=folders, started_ns=started_ns)
+    return SavedTurn(
+        session_id=request.session_id, turn_id=request.turn_id, folders=folders, started_ns=request.time_ns
+    )
 
 
 def _changes_in(trees: Trees, before: Snapshot, paths: Iterable[str]) -> list[Difference]:

@@ -129,9 +129,9 @@ class _Planner:
         """A repository goes back whole or not at all, apart from its settings."""
         fates, allowed = self._changes.repositories, dict[str, bool]()
         for difference in self._changes.within(paths):
-            git, inner = repositories.split(difference.path)
+            git = repositories.split(difference.path)[0]
             fate = fates.get(git)
-            if not fate or (fate == "updated" and repositories.is_setting(inner)):
+            if not fate or (fate == "updated" and repositories.is_setting(difference)):
                 yield difference
                 continue
             if git not in allowed:

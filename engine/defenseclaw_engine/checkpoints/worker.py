@@ -31,17 +31,17 @@ def main(data_dir: DataDir) -> None:
             break
         request: Request = load(line, Request)
         if request.step == "end":
-            endings.pop(request.turn_id, Ending()).arrive(is_awaited=True)
+            endings.pop(request.turn_id, Ending()).arrive(request.time_ns, is_awaited=True)
             continue
         if request.step == "open":
             thread = threading.Thread(target=saver.open, args=[request], daemon=True)
         else:
             endings[request.turn_id] = ending = Ending()
-            thread = threading.Thread(target=saver.follow, args=[request, time.time_ns(), ending])
+            thread = threading.Thread(target=saver.follow, args=[request, ending])
         thread.start()
         threads = [each for each in (*threads, thread) if each.is_alive() and not each.daemon]
     for ending in endings.values():
-        ending.arrive(is_awaited=False)
+        ending.arrive(time.time_ns(), is_awaited=False)
     for thread in threads:
         thread.join()
     # An undo that is killed starts this program for this step alone.
