@@ -69,11 +69,19 @@ def flood(data_dir: DataDir) -> None:
 
 
 def measure(home: Rig) -> None:
-    launches = []
+    launches, sessions, again = [], [], []
     for _ in range(5):
         with opened(home) as terminal:
             launches.append(terminal.seconds_until("allowed"))
+            terminal.rest(3)
+            sessions.append(terminal.seconds_until("LAST ACTIVE", "8") * 1000)
+            terminal.rest(1)
+            terminal.seconds_until("Filter", "4")
+            terminal.rest(1)
+            again.append(terminal.seconds_until("LAST ACTIVE", "8") * 1000)
     report("Console: launch to the newest of a million events", f"{statistics.median(launches):.2f} s", "goal 1")
+    note = f"goal 100; {statistics.median(again):.0f} ms after the first time"
+    report("Console: opening Sessions", f"{statistics.median(sessions):.0f} ms", note)
     link = home.guarded().begin_turn()
     with opened(home) as terminal:
         terminal.seconds_until("Protected")
@@ -85,8 +93,8 @@ def measure(home: Rig) -> None:
         delays = []
         for n in range(20):
             terminal.rest(0.3)
-            link.agent.send(frames.request(n, "fs/read_text_file", path=f"{home.home}/.ssh/id_rsa"))
-            delays.append(terminal.seconds_until("PATH-SSH-KEY"))
+            link.agent.send(frames.request(n, "fs/read_text_file", path=f"{home.home}/.ssh/id_rsa{n}"))
+            delays.append(terminal.seconds_until(f"id_rsa{n}"))
         report("Console: from a block to the screen", f"{statistics.median(delays) * 1000:.0f} ms", "goal 200")
         link.close()
         home.run("defenseclaw-gateway stop")

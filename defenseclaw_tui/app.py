@@ -18,6 +18,7 @@ from textual.message import Message
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.watching import changes
+from defenseclaw_engine.events.exposures import exposures
 from defenseclaw_engine.events.follow import commits
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_tui.commands import COMMANDS, PAGES, Command
@@ -82,7 +83,7 @@ class Console(App[None]):
         for name in PAGES:
             self.add_mode(name, partial(_load_page, name, self.state))
         self._first_page, self._leaving, self._stop_watching = first_page, threading.Event(), asyncio.Event()
-        self._has_snapshot = asyncio.Event()
+        self._has_snapshot, self._watch_secrets = asyncio.Event(), Throttled(self, self._count_secrets, 2)
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = DARK.name
@@ -192,3 +193,10 @@ class Console(App[None]):
     def on_events_committed(self) -> None:
         if self.page:
             self.page.events_changed()
+        self._watch_secrets()
+
+    async def _count_secrets(self) -> None:
+        with suppress(DefenseClawError):
+            count = len(await asyncio.to_thread(exposures, self.state.reader))
+            if self.state.snapshot and count != self.state.snapshot.exposed_secrets:
+                self.state.reload()

@@ -25,16 +25,12 @@ from defenseclaw_tui.demo.home import DemoHome
 RENDERER = shutil.which("rsvg-convert") or "rsvg-convert"
 SHOTS = {
     "overview": "1",
-    "detect": "2 space",
-    "detect-review": "a",
-    "bindings-promote": "escape 3 a",
+    "sessions": "8 G enter",
+    "sessions-undo": "j j u",
+    "detect-review": "escape 2 space a",
     "events": "escape 4",
-    "events-explain": "f k enter",
-    "policy": "escape escape 5",
-    "policy-rules": "slash g i t enter",
-    "policy-try": f"t {' '.join('space' if c == ' ' else c for c in 'sudo sh -c ' + repr('cd ~ && rm -rf *'))}",
+    "policy-rules": "5 slash g i t enter",
     "budgets": "escape 7",
-    "menu": "1 m",
 }
 MANAGED = """\
 deployment_mode: managed_enterprise
@@ -78,8 +74,7 @@ async def tour(demo: DemoHome, args: argparse.Namespace) -> None:
             enrollment.enroll(machine, Selector(0, 0, str(demo.home), "zed", agent_id, "team"))
         async with Console(machine).run_test(size=size) as pilot:
             pilot.app.theme = args.theme
-            await shoot(pilot, "6", args.out / "enrollment.png")
-            await shoot(pilot, "e", args.out / "enrollment-form.png")
+            await shoot(pilot, "6 e", args.out / "enrollment-form.png")
         daemon.stop(machine)
 
 

@@ -101,7 +101,9 @@ def _print_status(found: "Status") -> None:
     if not found.bindings:
         say("No agent is guarded yet. `defenseclaw acp detect` shows what there is to guard.")
     for binding in found.bindings:
-        health = click.style("✓ healthy", fg="green") if binding.healthy else click.style("✗ stopped", fg="red")
+        health = click.style(
+            f"{'✓' if binding.healthy else '✗'} {binding.state}", fg="green" if binding.healthy else "red"
+        )
         policy = inert(f"{binding.mode} mode, profile '{binding.profile}' ({binding.profile_source or 'pinned'})")
         click.echo(f"{click.style(inert(str(binding.id)), bold=True)}  {health}  {policy if binding.lock else ''}")
         for line in [*binding.problems, *(f"{name}: {text}" for name, text in binding.coverage.rows), *binding.notes]:

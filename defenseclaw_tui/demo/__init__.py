@@ -1,1 +1,1 @@
-"""A scripted editor and agent on either side of the real guard. Nothing they name is ever run."""
+"""A scripted editor and agent on either side of the real guard. No command that they name is ever run."""

@@ -1,10 +1,9 @@
-"""The scripted editor. It serves files from the script, runs nothing, and declines whatever it is asked."""
+"""The scripted editor. It runs nothing, says yes to the agent's questions and no to the guard's."""
 
 import subprocess
 from pathlib import Path
 
 from defenseclaw_tui.demo.peer import Json, Peer
-from defenseclaw_tui.demo.scenes import FILES
 
 
 class ScriptedEditor:
@@ -25,8 +24,10 @@ class ScriptedEditor:
         self._call("session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": text}])
 
     def close(self) -> None:
+        self._guard.communicate()
+
+    def kill(self) -> None:
         self._guard.kill()
-        self._guard.wait()
 
     def _call(self, method: str, **params: object) -> Json:
         response = self._agent.call(method, **params)
@@ -36,8 +37,18 @@ class ScriptedEditor:
         return result
 
     def _handle(self, method: str, params: Json) -> Json:
-        if method == "fs/read_text_file":
-            return {"content": next((text for name, text in FILES.items() if params["path"].endswith(name)), "")}
         if method == "session/request_permission":
-            return {"outcome": {"outcome": "selected", "optionId": params["options"][-1]["optionId"]}}
-        return {"terminalId": "demo"} if method == "terminal/create" else {}
+            kind = "reject_once" if params["toolCall"].get("title", "").startswith("DefenseClaw") else "allow_once"
+            chosen = next((option for option in params["options"] if option["kind"] == kind), params["options"][-1])
+            return {"outcome": {"outcome": "selected", "optionId": chosen["optionId"]}}
+        if not (method.startswith("fs/") and (path := Path(params["path"])).is_relative_to(self._project)):
+            return {"content": ""}
+        if method == "fs/read_text_file":
+            return {"content": path.read_text() if path.exists() else ""}
+        write_file(path, params["content"])
+        return {}
+
+
+def write_file(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)

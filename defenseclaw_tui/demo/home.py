@@ -2,12 +2,13 @@
 
 import itertools
 import os
+import re
 import shlex
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
@@ -15,17 +16,20 @@ from unittest.mock import patch
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.events import describe
-from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.launch.lock import read_lock
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.port import free_port
+from defenseclaw_engine.operator.sessions import sessions_in
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
-from defenseclaw_tui.demo.editor import ScriptedEditor
-from defenseclaw_tui.demo.scenes import FAKE_TOKEN, SCENES
+from defenseclaw_engine.operator.turn_files import files_of
+from defenseclaw_engine.operator.undo import apply_undo, plan_undo
+from defenseclaw_tui.demo.editor import ScriptedEditor, write_file
+from defenseclaw_tui.demo.scenes import CLEAN_UP, FILES, SCENES, WATCH
 
 _CONFIG = """\
 config_version: 8
@@ -35,7 +39,7 @@ acp:
   profiles:
     locked:
       mode: action
-      sandbox: never
+      model_traffic: pass
       budget: {{per: day, cost_usd: 20, tokens: 5000000, tool_calls: 2000}}
     watch:
       mode: observe
@@ -56,12 +60,15 @@ _ZED_SETTINGS = """\
   }
 }
 """
-_PAUSE_SECONDS = 1.2
+_NOT_KEPT = re.compile(r"(?i)^(?:XDG|DEFENSECLAW|SSH|GNUPG)_?|_PROXY$")
+_PROJECTS = "shop", "billing", "storefront", "reports"
+_PAUSE_SECONDS = 2.5
 
 
 class DemoHome:
     def __enter__(self) -> Self:
-        self._stopping = threading.Event()
+        self._stopping, self._projects = threading.Event(), itertools.count()
+        self._editor: ScriptedEditor | None = None
         with ExitStack() as stack:
             # A closed terminal must still stop the demo's gateway and remove its home.
             for number in (
@@ -71,7 +78,7 @@ class DemoHome:
             self.home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="demo-"))).resolve()
             self.data_dir = DataDir(self.home / ".defenseclaw")
             # Editors' files and agents are found through the environment, so all of it must point here.
-            kept = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "DEFENSECLAW_"))}
+            kept = {name: value for name, value in os.environ.items() if not _NOT_KEPT.search(name)}
             own = {"HOME": str(self.home), "PATH": f"{self.home / 'bin'}{os.pathsep}{os.defpath}"}
             stack.enter_context(patch.dict(os.environ, kept | own, clear=True))
             stack.callback(daemon.stop, self.data_dir)
@@ -85,7 +92,7 @@ class DemoHome:
 
     def _set_up_home(self) -> None:
         self.data_dir.create()
-        for folder in "bin", "project":
+        for folder in "bin", "notes":
             (self.home / folder).mkdir()
         for name in _STAND_INS:
             script = self.home / "bin" / name
@@ -98,42 +105,58 @@ class DemoHome:
         daemon.start(self.data_dir)
 
     def open_editor(self, agent: str) -> ScriptedEditor:
-        return ScriptedEditor(
-            read_lock(self.data_dir.contract_lock("zed", agent)).entries[0].argv, self.home / "project"
-        )
+        """In a project of its own, so that any turn can still be undone."""
+        round, at = divmod(next(self._projects), len(_PROJECTS))
+        project = self.home / "src" / (_PROJECTS[at] + f"-{round + 1}" * bool(round))
+        for name, text in FILES.items():
+            write_file(project / name, text)
+        self._editor = ScriptedEditor(read_lock(self.data_dir.contract_lock("zed", agent)).entries[0].argv, project)
+        return self._editor
+
+    def play(self, agent: str, prompts: Iterable[str], pause: float = 0) -> None:
+        with closing(self.open_editor(agent)) as editor:
+            for prompt in prompts:
+                editor.prompt(prompt)
+                if self._stopping.wait(pause):
+                    return
 
     def play_once(self) -> Iterator[str]:
-        """Every scene in action mode, with what the store says of it."""
-        with closing(self.open_editor("kiro")) as editor:
-            try:
-                for prompt in SCENES:
-                    editor.prompt(prompt)
-            except EOFError as error:
-                raise DefenseClawError(f"the demo's guard stopped: {error}") from None
+        """Every scene in action mode, with what the record says of it, and then an undo."""
+        prompts = [prompt for prompt in SCENES if prompt != WATCH]
+        try:
+            self.play("kiro", prompts)
+        except EOFError as error:
+            raise DefenseClawError(f"the demo's guard stopped: {error}") from None
         daemon.stop(self.data_dir)
-        reader = EventReader(self.data_dir.events)
-        events = [stored.event for stored in reader.between(0, reader.id_range().stop)]
-        turns = itertools.groupby((event for event in events if event.turn_id), lambda event: event.turn_id)
-        for prompt, (_, turn) in zip(SCENES, turns, strict=True):
-            yield f"\n> {prompt.replace(FAKE_TOKEN, '(a made-up GitHub token)')}"
-            for event in turn:
-                if event.evidence or event.reason:
-                    what = describe.summary(event).replace(str(self.home), "~")
-                    yield f"  {describe.outcome(event):<9} {event.method:<19} {' '.join([what, *event.rule_ids[:1]])}"
-        yield f"\n{sum(event.frame_count for event in events)} frames were judged. No command was really run."
+        (session,) = (known := sessions_in(self.data_dir)).newest(1)
+        # A prompt that was blocked began no turn.
+        turns = sorted(known.turns(session), key=lambda turn: turn.totals.first_us)
+        for prompt, turn in zip(prompts, turns, strict=True):
+            yield f"\n> {prompt}"
+            for event in (stored.event for stored in known.actions(session, turn)):
+                yield f"  {describe.outcome(event):<9} {' '.join([abbreviate_home(describe.line(event)), *event.rule_ids[:1]])}"
+        plan = plan_undo(self.data_dir, files_of(self.data_dir, session, turns[prompts.index(CLEAN_UP)]).saved)
+        apply_undo(self.data_dir, plan)
+        yield "\nThe clean-up script deleted more than it should. `defenseclaw undo` brought back:"
+        yield from (f"  {file.name}, {os.path.getsize(file.path)} bytes" for file in plan.files)
+        yield "\nThe files were real. No command was really run."
 
     def play_in_background(self) -> None:
         player = threading.Thread(target=self._play_for_ever, daemon=True)
         player.start()
         self._cleanup.callback(player.join, 15)
+        self._cleanup.callback(self._close_editor)
+
+    def _close_editor(self) -> None:
+        if self._editor:
+            self._editor.kill()
 
     def _play_for_ever(self) -> None:
-        for agent in itertools.cycle(request.binding.agent for request in _BINDINGS):
+        """The first sessions pass at once, so that there is a past to look at."""
+        past = [prompt for prompt in SCENES if prompt != WATCH]
+        for number, request in enumerate(itertools.cycle(_BINDINGS)):
             # The operator may stop the gateway or remove the binding from the console.
-            with suppress(EOFError, OSError, DefenseClawError), closing(self.open_editor(agent)) as editor:
-                for prompt in SCENES:
-                    editor.prompt(prompt)
-                    if self._stopping.wait(_PAUSE_SECONDS):
-                        return
-            if self._stopping.wait(_PAUSE_SECONDS):
+            with suppress(EOFError, OSError, DefenseClawError):
+                self.play(request.binding.agent, *((past, 0) if number < len(_BINDINGS) else (SCENES, _PAUSE_SECONDS)))
+            if self._stopping.wait(_PAUSE_SECONDS * (number >= len(_BINDINGS))):
                 return

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import describe, queries
-from defenseclaw_engine.events.filter import quoted
+from defenseclaw_engine.events.filter import parse_filter, quoted
 from defenseclaw_engine.events.schema import StoreError
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import Mode
@@ -21,14 +21,17 @@ from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_engine.operator.status import BindingStatus
 from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.widgets.event_columns import actions
+from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import counted, fit, mark_of, marked, plain
 
 
 def _cells(binding: BindingStatus) -> Cells:
-    health = marked("healthy", "good") if binding.healthy else marked("stopped", "bad")
-    return [plain(binding.id, "strong"), health, binding.mode, binding.profile]
+    health = marked(binding.state, "good" if binding.healthy else "warn" if binding.will_ask else "bad")
+    version = binding.lock.agent_pin.version if binding.lock else ""
+    return [plain(binding.id, "strong"), health, binding.mode, binding.profile, plain(version, "quiet", limit=30)]
 
 
 def _facts_of(binding: BindingStatus) -> Iterable[Fact]:
@@ -36,7 +39,7 @@ def _facts_of(binding: BindingStatus) -> Iterable[Fact]:
         yield marked(drift.problem[:1].upper() + drift.problem[1:], "warn" if drift.tolerated else "bad")
         yield from [("Pinned", drift.pinned), ("Actual", drift.actual)]
     if binding.drifts:
-        yield plain("Press p to review this and pin it again.\n", "info", lines=True)
+        yield plain("Press p to review this and pin it again, or d to remove the binding.\n", "info", lines=True)
     if lock := binding.lock:
         yield "Profile", f"{binding.profile} (from: {binding.profile_source or 'the lock'})"
         yield "Mode", f"{binding.mode}, fails {lock.fail_mode}"
@@ -74,9 +77,19 @@ class BindingsPage(Page):
     )
 
     def body(self) -> Iterable[Widget]:
-        self._rows = Rows[BindingStatus]("BINDING", "STATE", "MODE", "PROFILE", title="Bindings", classes="panel brief")
+        self._rows = Rows[BindingStatus](
+            "BINDING", "STATE", "MODE", "PROFILE", "VERSION", title="Bindings", classes="panel bindings"
+        )
         self._facts = Facts(classes="panel")
-        yield Container(self._rows, self._facts, classes="split")
+        self._latest = EventList(self.state.reader, parse_filter('binding:""'))
+        self._latest.border_title, self._latest.can_focus, self._latest.has_header = "Latest actions", False, False
+        self._latest.when_empty = "Nothing yet. Start a thread with its entry in the editor."
+        self._latest.columns = lambda width: [column for column in actions(width) if column.title != "AGENT"]
+        yield self._rows
+        yield Container(self._facts, self._latest, classes="split")
+
+    def events_changed(self) -> None:
+        self._latest.catch_up()
 
     def show(self, snapshot: Snapshot) -> None:
         empty = "No bindings yet. Press 2 to find or set up an agent."
@@ -88,6 +101,7 @@ class BindingsPage(Page):
         binding = self._rows.current
         self._facts.border_title = plain(binding.id if binding else "")
         self._facts.show(_facts_of(binding) if binding else [])
+        self._latest.select(parse_filter(f"{queries.ACTIONS} binding:{quoted(str(binding.id) if binding else '')}"))
 
     @property
     def _binding(self) -> BindingStatus:

@@ -16,6 +16,7 @@ from defenseclaw_engine.editors import CUSTOM
 from defenseclaw_engine.operator.adopt import plan_adopt
 from defenseclaw_engine.operator.consent import BRIDGE_CARE, CUSTOM_CARE
 from defenseclaw_engine.operator.found import FoundAgent
+from defenseclaw_engine.operator.profiles import plan_acknowledge
 from defenseclaw_engine.operator.setup import plan_setup
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_tui.screens.page import Page, flow
@@ -58,17 +59,15 @@ def _identity(found: FoundAgent) -> tuple[object, ...]:
     return found.path, found.entry.pointer if found.entry else found.key
 
 
-def _facts_of(found: FoundAgent, remote_note: str) -> Iterable[Fact]:
-    yield plain(found.label, "strong", limit=200)
-    yield plain((_CUSTOM_OFFER if found.can_be_custom else _CLASSES[found.kind][2]) + "\n", lines=True)
-    yield "Class", found.kind
-    yield "Agent", found.agent or ""
+def _facts_of(found: FoundAgent, remote_note: str, is_exposed: bool) -> Iterable[Fact]:
+    advice = _CUSTOM_OFFER if found.can_be_custom else _CLASSES[found.kind][2]
+    yield plain(advice if found.can_adopt or not found.is_unguarded else f"{found.advice.capitalize()}.")
+    yield from [plain("Press x to accept it as it is, and end the warning.", "quiet")] * is_exposed
     if found.entry:
         yield "Launches", shlex.join(word[:400] for word in found.entry.argv[:50])
         yield "Environment", ", ".join(found.entry.env)
     yield "Settings", str(found.path)
-    if found.is_default:
-        yield "Never used?", f"List {found.client}/{found.key}, or {found.client}/defaults, in acp.acknowledged."
+    yield "Class", found.kind
     yield "Over SSH", remote_note
 
 
@@ -80,13 +79,15 @@ class DetectPage(Page):
     )
 
     def body(self) -> Iterable[Widget]:
-        self._rows, self._facts = Rows[FoundAgent](title="Entries"), Facts(title="Entry", classes="panel")
+        self._rows, self._facts = Rows[FoundAgent](title="Entries"), Facts(title="Entry", classes="panel aside")
         self._marked: set[tuple[object, ...]] = set()
         self._remote_notes: dict[Path, str] = {}
+        self._exposed: list[FoundAgent] = []
         yield Container(self._rows, self._facts, classes="split")
 
     def show(self, snapshot: Snapshot) -> None:
         self._remote_notes = {report.path: report.remote_note for report in snapshot.clients}
+        self._exposed = snapshot.exposed
         rows: list[tuple[FoundAgent | None, Cells]] = []
         for report in (report for report in snapshot.clients if report.is_present):
             rows.append(
@@ -103,6 +104,8 @@ class DetectPage(Page):
 
     def _cells(self, found: FoundAgent) -> list[Content]:
         name, tone, _ = _CLASSES[found.kind]
+        if found.is_unguarded and found not in self._exposed:
+            name, tone = "accepted", "quiet"
         is_selectable = found.can_adopt and not self.state.read_only
         box = "   " if not is_selectable else "[x]" if _identity(found) in self._marked else "[ ]"
         return [plain(box), marked(name, tone), plain(found.label, limit=200), plain(found.agent or "", "quiet")]
@@ -110,7 +113,8 @@ class DetectPage(Page):
     @on(Rows.OptionHighlighted)
     def _describe(self) -> None:
         found = self._rows.current
-        self._facts.show(_facts_of(found, self._remote_notes[found.path]) if found else [])
+        self._facts.border_title = plain(found.label if found else "", limit=200)
+        self._facts.show(_facts_of(found, self._remote_notes[found.path], found in self._exposed) if found else [])
 
     def action_mark(self) -> None:
         if (found := self._rows.current) and found.can_adopt:
@@ -130,7 +134,7 @@ class DetectPage(Page):
             await self.run_action("adopt" if found.can_adopt else "set_up")
 
     def action_adopt_client(self, client: str) -> None:
-        self._adopt_all([found for found in self._rows.items if found.client == client and found.is_unguarded])
+        self._adopt_all([found for found in self._exposed if found.client == client])
 
     def action_repair_client(self, client: str) -> None:
         self._adopt_all([found for found in self._rows.items if found.client == client and found.kind == "unbound"])
@@ -141,7 +145,25 @@ class DetectPage(Page):
         if self._marked:
             self.action_adopt()
         elif entries:
-            self._rows.go_to(entries[0])
+            self._acknowledge(entries)
+
+    def acknowledge_client(self, client: str) -> None:
+        self._acknowledge([found for found in self._exposed if found.client == client])
+
+    def action_acknowledge(self) -> None:
+        chosen = [found for found in self._exposed if _identity(found) in self._marked]
+        self._acknowledge(chosen or [found for found in self._exposed if found == self._rows.current])
+
+    @flow
+    async def _acknowledge(self, entries: list[FoundAgent]) -> None:
+        if not entries:
+            raise DefenseClawError("move to an entry that is marked as unguarded")
+        await self._offer_to_accept("Accept these as unguarded?", entries, [])
+
+    async def _offer_to_accept(self, title: str, entries: list[FoundAgent], why: list[Fact]) -> None:
+        plan = partial(plan_acknowledge, names=[f"{found.client}/{found.key}" for found in entries])
+        if await self.change(title, "Accept as unguarded", plan, why):
+            self._marked = set()
 
     @flow
     async def action_adopt(self) -> None:
@@ -152,7 +174,9 @@ class DetectPage(Page):
         plan = partial(plan_adopt, chosen=lambda found: _identity(found) in wanted, allow_bridge=True)
         kinds = {found.kind for found in self._rows.items if _identity(found) in wanted}
         verb = "Repair" if kinds == {"unbound"} else "Adopt"
-        if await self.change(f"{verb} these entries?", verb, plan):
+        exposed = [found for found in self._exposed if _identity(found) in wanted]
+        instead = partial(self._offer_to_accept, "These cannot be guarded yet", exposed) if exposed else None
+        if await self.change(f"{verb} these entries?", verb, plan, instead=instead):
             self._marked = set()
 
     @flow

@@ -1,7 +1,7 @@
 """Dialogs that tell and dialogs that ask. Esc always leaves without doing anything."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from textual import on
 from textual.binding import Binding
@@ -25,10 +25,10 @@ class Dialog(ModalScreen[Answer | None]):
     BINDINGS = [Binding("escape", "dismiss", "Close")]
     LEAVE = "Cancel"
 
-    def __init__(self, title: str, *content: Widget, button: Button | None) -> None:
+    def __init__(self, title: str, *content: Widget, buttons: Sequence[Button]) -> None:
         super().__init__()
         leave = Button(f"{self.LEAVE} (esc)", action="screen.dismiss", compact=True)
-        self._frame = Vertical(*content, Horizontal(*filter(None, [button, leave]), classes="buttons"), classes="frame")
+        self._frame = Vertical(*content, Horizontal(*buttons, leave, classes="buttons"), classes="frame")
         self._frame.border_title = plain(title, "strong", limit=70)
 
     def compose(self) -> Iterable[Widget]:
@@ -40,8 +40,8 @@ class Notice(Dialog[None]):
     LEAVE = "Close"
 
     def __init__(self, title: str, facts: Sequence[Fact], copy: str = "") -> None:
-        button = Button("Copy (c)", "primary", action="screen.copy", compact=True) if copy else None
-        super().__init__(title, Facts(facts), button=button)
+        button = Button("Copy (c)", "primary", action="screen.copy", compact=True)
+        super().__init__(title, Facts(facts), buttons=[button] * bool(copy))
         self._copy = copy
 
     def action_copy(self) -> None:
@@ -50,18 +50,24 @@ class Notice(Dialog[None]):
             self.notify("Copied.")
 
 
-class Review(Dialog[bool]):
-    """Only `y` or the button goes ahead, so that a second Enter cannot."""
+class Review(Dialog[Literal["yes", "other"]]):
+    """Only `y` or the button goes ahead, so that a second Enter cannot. `other` names a second way on."""
 
-    BINDINGS = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
+    BINDINGS = [Binding("y", "answer('yes')"), Binding("o", "answer('other')"), Binding("n", "dismiss")]
 
-    def __init__(self, title: str, facts: Sequence[Fact], verb: str, *, danger: bool = False) -> None:
-        button = Button(f"{verb} (y)", "error" if danger else "primary", id="yes", compact=True)
-        super().__init__(title, Facts(facts), button=button)
+    def __init__(self, title: str, facts: Sequence[Fact], verb: str, *, danger: bool = False, other: str = "") -> None:
+        self._offered = {"yes": verb, "other": other}
+        buttons = [Button(f"{verb} (y)", "error" if danger else "primary", id="yes", compact=True)] * bool(verb)
+        buttons += [Button(f"{other} (o)", id="other", compact=True)] * bool(other)
+        super().__init__(title, Facts(facts), buttons=buttons)
 
-    @on(Button.Pressed, "#yes")
-    def _go_ahead(self) -> None:
-        self.dismiss(True)
+    def action_answer(self, answer: Literal["yes", "other"]) -> None:
+        if self._offered[answer]:
+            self.dismiss(answer)
+
+    @on(Button.Pressed, "#yes, #other")
+    def _pressed(self, pressed: Button.Pressed) -> None:
+        self.dismiss("yes" if pressed.button.id == "yes" else "other")
 
 
 def describe_change(outcomes: "Sequence[Outcome]", diff: str) -> list[Fact]:

@@ -43,7 +43,7 @@ class Form(Dialog[dict[str, str]]):
         }
         self._labels = {f.name: Static(plain(f.label, "quiet")) for f in fields}
         cells = (cell for f in fields for cell in (self._labels[f.name], self._inputs[f.name]))
-        super().__init__(title, Grid(*cells, classes="fields"), self._problem, button=_review_button())
+        super().__init__(title, Grid(*cells, classes="fields"), self._problem, buttons=[_review_button()])
 
     @property
     def values(self) -> dict[str, str]:
@@ -74,7 +74,7 @@ class TextEditor(Dialog[str]):
     def __init__(self, title: str, text: str, check: Callable[[str], object]) -> None:
         self._check, self._validity = check, Static()
         self._area = TextArea(inert(text, 1 << 22, keep_lines=True), show_line_numbers=True, compact=True)
-        super().__init__(title, self._area, self._validity, button=_review_button())
+        super().__init__(title, self._area, self._validity, buttons=[_review_button()])
 
     @on(TextArea.Changed)
     def _is_valid(self) -> bool:

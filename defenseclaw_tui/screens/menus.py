@@ -15,7 +15,7 @@ from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import plain
 
 _EVERYWHERE = {
-    "1 to 7": "Go to a page",
+    "1 to 8": "Go to a page",
     "j k g G": "Down, up, first, last; the arrows and the mouse work too",
     "tab": "Next panel",
     "esc": "Back",
@@ -27,7 +27,7 @@ _EVERYWHERE = {
 
 def _cells(command: Command) -> Cells:
     where = f"{PAGES[command.page] if command.action else '':<9}{key_label(command.key):<6}"
-    return [plain(command.title.ljust(41)) + plain(where, "quiet")]
+    return [plain(command.title.ljust(48)) + plain(where, "quiet")]
 
 
 class Menu(ModalScreen[Command | None]):

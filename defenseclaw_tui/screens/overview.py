@@ -4,9 +4,12 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+import click
 from textual import on
+from textual.app import SuspendNotSupported
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widget import Widget
@@ -15,9 +18,13 @@ from textual.widgets import Static
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import queries
-from defenseclaw_engine.events.filter import quoted
+from defenseclaw_engine.events.filter import parse_filter, quoted
+from defenseclaw_engine.events.sessions import Session
 from defenseclaw_engine.launch import daemon
+from defenseclaw_engine.operator.sessions import sessions_in
+from defenseclaw_tui.screens.event_dialogs import review_secrets
 from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.screens.session_rows import session_cells
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series
 from defenseclaw_tui.widgets.event_list import EventList
@@ -39,6 +46,9 @@ _REMEDIES = {
     "promote": ("Activate", "bindings", "promote"),
     "complete enrollment": ("Complete", "enrollment", "complete"),
     "start gateway": ("Start", "", ""),
+    "restart gateway": ("Restart", "", ""),
+    "edit": ("Edit", "", ""),
+    "replace secrets": ("Review", "", ""),
     "read": ("Details", "", ""),
 }
 
@@ -51,20 +61,20 @@ def _tile(title: str) -> Static:
 
 class OverviewPage(Page):
     NAME = "overview"
-    ABOUT = (
-        "Whether your agents are protected. Press Enter on a problem to go to its fix, or on a rule to see its events."
-    )
+    ABOUT = "Whether your agents are protected. Enter leads from a problem to its fix, and opens a session or a rule."
 
     def body(self) -> Iterable[Widget]:
         self._tiles = {name: _tile(name) for name in ("Gateway", "Bindings", "Unguarded", "Spend today")}
         self._concerns: Rows[Concern] = Rows(title="Checking…", classes="panel concerns")
         self._chart, self._rules = Chart(classes="panel"), Rows[str](title="Top rules", classes="panel top-rules")
-        self._latest = EventList(self.state.reader, classes="panel")
-        self._latest.border_title, self._latest.can_focus = "Latest events", False
+        self._latest = EventList(self.state.reader, parse_filter(queries.ACTIONS))
+        self._latest.border_title, self._latest.can_focus, self._latest.has_header = "Latest actions", False, False
+        self._sessions = Rows[Session](title="Sessions", classes="panel recent", key=lambda session: session.key)
         self._range = 0 if self.state.is_demo else 2
         self._recount, self._reload_spend = Throttled(self, self._read_counts, 2), Throttled(self, self._read_spend, 5)
         yield Horizontal(*self._tiles.values(), classes="tiles")
         yield self._concerns
+        yield self._sessions
         yield Horizontal(self._chart, self._rules, classes="trends")
         yield self._latest
 
@@ -89,7 +99,7 @@ class OverviewPage(Page):
         return [plain(f"{SYMBOLS[level]} {label}", level), plain(abbreviate_home(concern.text), limit=400)]
 
     def _remedy_for(self, concern: "Concern") -> str:
-        return "read" if self.state.read_only else concern.remedy
+        return "read" if self.state.read_only and concern.remedy != "replace secrets" else concern.remedy
 
     def events_changed(self) -> None:
         self._latest.catch_up()
@@ -99,11 +109,16 @@ class OverviewPage(Page):
 
     async def _read_counts(self) -> None:
         reader, (name, buckets, each) = self.state.reader, _RANGES[self._range]
-        self._chart.border_title = f"Decisions, last {name}"
+        self._chart.border_title = f"Actions, last {name}"
         # The event list beside it reports a store that cannot be read.
         with suppress(DefenseClawError):
             series = await asyncio.to_thread(queries.over_time, reader, buckets, each)
             rules = await asyncio.to_thread(queries.top_rules, reader, time.time() - buckets * each, 20)
+            sessions = await asyncio.to_thread(lambda: sessions_in(self.state.data_dir, reader).newest(4))
+            cells = partial(session_cells, is_brief=False, has_units=True)
+            self._sessions.show(
+                sessions, cells, empty="None yet. One appears with its first prompt to a guarded agent."
+            )
             strips = []
             for action, (symbol, tone) in ACTION_MARKS.items():
                 values = [bucket.actions[action] for bucket in series]
@@ -140,6 +155,27 @@ class OverviewPage(Page):
     async def _show_rule(self) -> None:
         (await self.state.open_page("events")).apply_filter(f"rule:{quoted(self._rules.current or '*')}")
 
+    @on(Rows.OptionSelected, ".recent")
+    @flow
+    async def _open_session(self) -> None:
+        if session := self._sessions.current:
+            (await self.state.open_page("sessions")).go_to(session.key)
+
+    @on(Rows.OptionHighlighted, ".concerns")
+    def _update_keys(self) -> None:
+        self.refresh_bindings_for(self.check_action("acknowledge", ()))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        concern = self._concerns.current
+        if action == "acknowledge" and not (concern and concern.remedy in ("adopt", "repair")):
+            return False
+        return super().check_action(action, parameters)
+
+    @flow
+    async def action_acknowledge(self) -> None:
+        if concern := self._concerns.current:
+            (await self.state.open_page("detect")).acknowledge_client(concern.target)
+
     @on(Rows.OptionSelected, ".concerns")
     def _chosen(self) -> None:
         concern = self._concerns.current
@@ -150,12 +186,31 @@ class OverviewPage(Page):
 
     @flow
     async def _remedy(self, concern: "Concern") -> None:
-        _, page, action = _REMEDIES[self._remedy_for(concern)]
+        _, page, action = _REMEDIES[remedy := self._remedy_for(concern)]
         if page:
             getattr(await self.state.open_page(page), f"action_{action}")(*filter(None, [concern.target]))
+        elif remedy == "replace secrets":
+            await review_secrets(self)
+        elif remedy == "edit":
+            await self._edit(concern)
+        elif remedy == "restart gateway":
+            if await self.confirm("Restart the gateway?", [marked(concern.text, "bad")], "Restart"):
+                await self.in_thread("Restarting the gateway", lambda: daemon.restart(self.state.data_dir))
+                self.state.reload()
         else:
             advice = plain("This page updates by itself once that is put right.", "quiet")
             await self.inform("What is wrong", [marked(concern.text, concern.level), advice], copy=concern.text)
+
+    async def _edit(self, concern: "Concern") -> None:
+        advice = plain(
+            "The file opens in your $VISUAL or $EDITOR. This page updates by itself once it is saved.", "quiet"
+        )
+        if await self.confirm("What is wrong", [marked(concern.text, "bad"), advice], "Open the file"):
+            try:
+                with self.app.suspend():
+                    click.edit(filename=concern.target)
+            except (click.ClickException, SuspendNotSupported) as error:
+                raise DefenseClawError(f"{concern.target} could not be opened: {error}") from None
 
     @flow
     async def action_toggle_gateway(self) -> None:

@@ -51,20 +51,24 @@ def flow(steps: Callable[..., Awaitable[None]]) -> Callable[..., None]:
 class Page(Screen[None]):
     NAME: ClassVar[str]
     ABOUT: ClassVar[str]
+    # Keys that only move about, and so need no place in the menu.
+    MOVES: ClassVar[dict[str, str]] = {}
     BINDINGS = [Binding("escape", "back", "Back", show=False)]
 
     def __init_subclass__(cls) -> None:
         """A page's keys come from the table of commands."""
-        cls.BINDINGS = [
+        own = (
             Binding(c.key, c.action, c.short, show=bool(c.short), key_display=key_label(c.key), tooltip=c.title)
             for c in commands_of(cls.NAME)
-        ]
+        )
+        cls.BINDINGS = [*own, *(Binding(keys, action, show=False) for keys, action in cls.MOVES.items())]
         super().__init_subclass__()
 
     def __init__(self, state: ConsoleState) -> None:
         super().__init__()
         self.state, self.shown = state, asyncio.Event()
         self.in_flow = self.is_ready = False
+        self._keys_are_for: object = None
 
     def compose(self) -> ComposeResult:
         yield TopBar(self.NAME, self.state)
@@ -99,6 +103,12 @@ class Page(Screen[None]):
         writing = {command.action.partition("(")[0] for command in commands_of(self.NAME) if command.writes}
         return not (self.state.read_only and action in writing)
 
+    def refresh_bindings_for(self, state: object) -> None:
+        """Only when it has changed, since the footer is slow to build."""
+        if state != self._keys_are_for:
+            self._keys_are_for = state
+            self.refresh_bindings()
+
     async def action_dismiss(self, result: None = None) -> None:
         """Does nothing: a second press of a closed dialog's button lands here, and must not close the page."""
 
@@ -129,15 +139,24 @@ class Page(Screen[None]):
         return bool(await self.app.push_screen_wait(Review(title, facts, verb, danger=danger)))
 
     async def change(
-        self, title: str, verb: str, plan: "Plan", intro: Sequence[Fact] = (), *, danger: bool = False
+        self,
+        title: str,
+        verb: str,
+        plan: "Plan",
+        intro: Sequence[Fact] = (),
+        *,
+        danger: bool = False,
+        instead: Callable[[list[Fact]], Awaitable[None]] | None = None,
     ) -> "list[Outcome]":
-        """Shows what the plan would do, asks, and does it."""
+        """Shows what the plan would do, asks, and does it. If it can do nothing, `instead` gets the reasons."""
         from defenseclaw_engine.base import transaction
         from defenseclaw_engine.operator.apply import SKIPPED, apply
 
         data_dir = self.state.data_dir
         outcomes, diff = await self.in_thread("Working out the change", lambda: transaction.preview(data_dir, plan))
-        if not diff:
+        if not diff and instead:
+            await instead([*describe_change(outcomes, ""), plain("")])
+        elif not diff:
             await self.inform("Nothing to change", describe_change(outcomes, "") or [plain("It is already so.")])
         elif await self.confirm(title, [*intro, *describe_change(outcomes, diff)], verb, danger=danger):
             done = [o for o in await self.in_thread("Saving", lambda: apply(data_dir, plan)) if o.action != SKIPPED]

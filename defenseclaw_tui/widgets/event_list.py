@@ -16,29 +16,20 @@ from textual.strip import Strip
 
 from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.base.text import inert
-from defenseclaw_engine.events import describe
-from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
+from defenseclaw_engine.events.reader import EventReader, Selection
 from defenseclaw_engine.events.schema import Stored, StoreError
 from defenseclaw_engine.events.view import EventView
 from defenseclaw_tui.throttle import Throttled
-from defenseclaw_tui.widgets.tones import fit, mark_of
+from defenseclaw_tui.widgets.event_columns import Layout, actions
+from defenseclaw_tui.widgets.tones import ends_of, fit, mark_of
 
-_WIDE = 110
+NOTHING_YET = "Nothing yet. Actions appear as soon as a guarded agent works; try `defenseclaw demo`."
 _FIRST_ROWS = 500
 _REDRAW_SECONDS = 0.1
 
 
-def _cells(event: Event, wide: bool) -> list[str]:
-    what = abbreviate_home(describe.summary(event))
-    cells = [f"{describe.local_time(event):%H:%M:%S}", " ".join([mark_of(event)[0], describe.outcome(event)])]
-    if wide:
-        return [*cells, describe.binding(event), event.method, "".join(event.rule_ids[:1]), what]
-    return [*cells, describe.binding(event), event.surface if event.method else "", what or event.method]
-
-
 class EventList(ScrollView, can_focus=True):
-    """Follows the newest event until the cursor leaves it. Its first line is the column header."""
+    """Follows the newest event until the cursor leaves it."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"event-list--{part}" for part in ("header", "cursor", "quiet", "good", "warn", "bad", "info")
@@ -50,6 +41,7 @@ class EventList(ScrollView, can_focus=True):
         Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
         Binding("home,g", "oldest", "Oldest event", show=False),
         Binding("end,G", "newest", "Newest event, and follow", show=False),
+        Binding("enter", "open", "Explain", show=False),
     ]
 
     class Moved(Message):
@@ -58,18 +50,24 @@ class EventList(ScrollView, can_focus=True):
     class Opened(Message):
         pass
 
-    def __init__(self, reader: EventReader, *, classes: str = "") -> None:
+    def __init__(
+        self, reader: EventReader, selection: Selection, columns: Layout = actions, *, classes: str = "panel"
+    ) -> None:
         super().__init__(classes=classes)
-        self.view = self._wanted = EventView(reader)
+        self.view, self._wanted, self.columns = EventView(reader), EventView(reader, selection), columns
+        self.has_header = True
         self.cursor, self.following, self._paused_at = -1, True, 0
         self.catch_up = Throttled(self, self._read, _REDRAW_SECONDS)
-        self.when_empty = "No events yet. They appear as soon as a guarded agent runs; try `defenseclaw demo`."
+        self.when_empty = NOTHING_YET
         self._message = ""
 
     def select(self, selection: Selection) -> None:
         if selection != self._wanted.selection:
-            self._wanted = EventView(self.view.reader, selection)
-            self.catch_up()
+            self.open(EventView(self.view.reader, selection))
+
+    def open(self, view: EventView) -> None:
+        self._wanted = view
+        self.catch_up()
 
     async def _read(self) -> None:
         view = self._wanted
@@ -86,8 +84,7 @@ class EventList(ScrollView, can_focus=True):
             return
         if found and found != (view.ids, view.seen_up_to):
             self._show(view, *found)
-        why_empty = self.when_empty if view.selection == EVERYTHING else "No event matches. Esc clears the filter."
-        self._set_message("" if len(view) else why_empty)
+        self._set_message("" if len(view) else self.when_empty)
 
     def _set_message(self, message: str) -> None:
         if message != self._message:
@@ -105,7 +102,7 @@ class EventList(ScrollView, can_focus=True):
 
     @property
     def _rows(self) -> int:
-        return max(self.scrollable_content_region.height - 1, 1)
+        return max(self.scrollable_content_region.height - self.has_header, 1)
 
     def _show(self, view: EventView, ids: Sequence[int], seen_up_to: int) -> None:
         anchor = self.view.ids[self.cursor] if 0 <= self.cursor < len(self.view) else 0
@@ -113,7 +110,7 @@ class EventList(ScrollView, can_focus=True):
         self.following |= view is not self.view
         self.view = view
         view.show(ids, seen_up_to)
-        self.virtual_size = Size(0, len(view) + 1)
+        self.virtual_size = Size(0, len(view) + self.has_header)
         if self.following:
             self._move_cursor(len(view) - 1)
         else:
@@ -132,6 +129,9 @@ class EventList(ScrollView, can_focus=True):
     def action_page(self, pages: int) -> None:
         self._go(self.cursor + pages * self._rows)
 
+    def action_open(self) -> None:
+        self.post_message(self.Opened())
+
     def action_oldest(self) -> None:
         self._go(0)
 
@@ -142,8 +142,8 @@ class EventList(ScrollView, can_focus=True):
         self.call_after_refresh(self.set_following, self.following)
 
     def on_click(self, click: events.Click) -> None:
-        if (at := click.get_content_offset(self)) and at.y > 0 and self.can_focus:
-            self._go(round(self.scroll_y) + at.y - 1)
+        if (at := click.get_content_offset(self)) and at.y >= self.has_header and self.can_focus:
+            self._go(round(self.scroll_y) + at.y - self.has_header)
             if click.chain > 1:
                 self.post_message(self.Opened())
 
@@ -171,31 +171,38 @@ class EventList(ScrollView, can_focus=True):
             return None
 
     def render_line(self, y: int) -> Strip:
-        width, index = self.scrollable_content_region.width, round(self.scroll_y) + y - 1
-        wide = width >= _WIDE
-        widths = [8, 14, 16, 22, 24] if wide else [8, 14, 12, 10]
-        widths.append(max(width - sum(widths) - len(widths) - 2, 0))
+        width, index = self.scrollable_content_region.width, round(self.scroll_y) + y - self.has_header
         if self._message:
             lines = ["", *textwrap.wrap(inert(abbreviate_home(self._message)), max(width - 4, 10))]
-            return Strip([Segment(f"  {''.join(lines[y : y + 1])}", self.rich_style)]).adjust_cell_length(
-                width, self.rich_style
-            )
-        if y == 0:
-            cells = ["TIME", "DECISION", "BINDING", *(["METHOD", "RULE"] if wide else ["SURFACE"]), "WHAT"]
-            parts = ["header"] * len(cells)
+            style = self._style("quiet")
+            return Strip([Segment(f"  {''.join(lines[y : y + 1])}", style)]).adjust_cell_length(width, style)
+        columns = self.columns(width)
+        widths = [column.width for column in columns[:-1]]
+        widths.append(max(width - sum(widths) - len(widths) - 2, 0))
+        if is_header := y < self.has_header:
+            cells, styles = [column.title for column in columns], [self._style("header")] * len(columns)
         elif stored := self._at(index):
-            cells, tone = _cells(stored.event, wide), mark_of(stored.event)[1]
-            body = "quiet" if tone == "quiet" else ""
-            parts = ["quiet", tone, body, body, *[tone] * wide, body]
+            event, tone = stored.event, mark_of(stored.event)[1]
+            cells = [column.text(event) for column in columns]
+            if event.verb not in ("", "finding", "secret"):
+                cells[-1] = ends_of(cells[-1], widths[-1])
+            is_background = tone == "quiet" and event.verb in ("", "turn", "read", "search")
+            looks = {
+                "quiet": "quiet",
+                "tone": tone,
+                "body": "quiet" if is_background else "" if tone == "quiet" else tone,
+            }
+            styles = [self._style(looks[column.look]) for column in columns]
         else:
             return Strip.blank(width, self.rich_style)
-        styles = [self.get_component_rich_style(f"event-list--{part}") if part else self.rich_style for part in parts]
-        has_cursor = y and index == self.cursor and self.can_focus
+        has_cursor = not is_header and index == self.cursor and self.has_focus
         if has_cursor:
-            cursor = self.get_component_rich_style("event-list--cursor")
-            styles = [style + Style(bgcolor=cursor.bgcolor, bold=True) for style in styles]
+            styles = [style + Style(bgcolor=self._style("cursor").bgcolor, bold=True) for style in styles]
         pointer = Segment("▸" if has_cursor else " ", styles[0])
         segments = [
             Segment(f"{fit(text, size)} ", style) for text, size, style in zip(cells, widths, styles, strict=True)
         ]
         return Strip([pointer, *segments]).adjust_cell_length(width, styles[-1])
+
+    def _style(self, part: str) -> Style:
+        return self.get_component_rich_style(f"event-list--{part}") if part else self.rich_style

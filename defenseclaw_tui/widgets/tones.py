@@ -5,6 +5,7 @@ from typing import Literal
 
 from rich.cells import set_cell_size
 from textual.content import Content
+from textual.style import Style
 
 from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.base.text import inert
@@ -36,7 +37,7 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "exposed": ("‼", "bad"),
     "approved": ("✓", "warn"),
     "declined": ("✗", "quiet"),
-    "turn": ("▸", "quiet"),
+    "turn": ("─", "quiet"),
     "refused": ("✗", "bad"),
     "changed": ("→", "good"),
     "retention": ("→", "quiet"),
@@ -60,9 +61,21 @@ def marked(text: str, tone: Tone) -> Content:
     return plain(f"{SYMBOLS[tone]} {abbreviate_home(text)}", tone)
 
 
+def link(text: str, style: str, action: str) -> Content:
+    return Content.styled(text, style).stylize(Style.from_meta({"@click": action}))
+
+
 def fit(text: str, width: int) -> str:
     fitted = set_cell_size(text := inert(text, 400), width)
     return fitted if fitted.startswith(text) else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def ends_of(text: str, width: int) -> str:
+    """On one line, and cut in the middle: the end of a command matters as much as its start."""
+    text = " ↵ ".join(text.splitlines())
+    return (
+        text if len(text) <= width else f"{text[: width * 3 // 5]}…{text[len(text) - (width - width * 3 // 5 - 1) :]}"
+    )
 
 
 def stacked(lines: Iterable[Content]) -> Content:

@@ -1,14 +1,14 @@
 """The menu, the page tabs and the overall state."""
 
 from textual.content import Content
-from textual.style import Style
 from textual.widget import Widget
 
 from defenseclaw_tui.commands import PAGES
 from defenseclaw_tui.state import ConsoleState
-from defenseclaw_tui.widgets.tones import STYLES, marked, plain
+from defenseclaw_tui.widgets.tones import STYLES, link, marked, plain
 
-_ROOMY = 110
+_ROOMY = 112
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 class TopBar(Widget):
@@ -19,10 +19,14 @@ class TopBar(Widget):
     def render(self) -> Content:
         width = self.size.width
         pad = " " * (width >= _ROOMY)
-        parts = [_link(f" ACP Guard{' ▾' * bool(pad)} ", "bold $background on $primary", "app.menu")]
+        parts = [link(" ACP Guard ▾ " if pad else " ▾ ", "bold $background on $primary", "app.menu")]
         for number, (name, title) in enumerate(PAGES.items(), 1):
             style = "bold underline $text" if name == self._page else STYLES["quiet"]
-            parts.append(Content(" " + pad) + _link(f"{number} {title}", style, f"app.page('{name}')") + pad)
+            parts.append(
+                Content(" " + pad)
+                + link(f"{number} {title}" if pad else f"{_SUPERSCRIPTS[number]}{title}", style, f"app.page('{name}')")
+                + pad
+            )
         tabs = Content().join(parts)
         status = plain("read-only  " * self._state.read_only, "quiet")
         if self._state.snapshot:
@@ -30,7 +34,3 @@ class TopBar(Widget):
             status += marked(f"{protection} ", tone)
         room = width - tabs.cell_length - status.cell_length
         return tabs + " " * room + status if room > 0 else tabs
-
-
-def _link(text: str, style: str, action: str) -> Content:
-    return Content.styled(text, style).stylize(Style.from_meta({"@click": action}))

@@ -21,4 +21,6 @@ def deed_for(origin: Origin, subject: Subject | None, verdict: Verdict) -> Deed 
         return origin.deed
     is_step = origin.surface not in ("prompt", "protocol") and bool(subject and subject.activity)
     # A secret in a tool's output is on the record where it meets the model.
-    return None if is_step or (verdict.raw_action, origin.surface) == ("redact", "tool") else Deed("finding")
+    if is_step or (verdict.raw_action, origin.surface) == ("redact", "tool"):
+        return None
+    return Deed("finding", masked(subject.source, subject.known_secrets) if subject else b"")

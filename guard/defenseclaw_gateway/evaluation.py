@@ -39,7 +39,7 @@ from defenseclaw_gateway.deeds import deed_for
 log = logging.getLogger(__name__)
 
 _MAX_QUOTED_BYTES = 8192
-_MAX_PROJECT = 1024
+_MAX_PROJECT, _MAX_SESSIONS = 1024, 10_000
 _ALLOW = Verdict()
 _PASSED_ON = (
     "auto_approve",
@@ -61,6 +61,8 @@ class BindingEvaluator:
         self._context, self._generation = context, policy.generation
         self.meter = Meter(context.bookkeeper, budget, resolved, principal) if budget else None
         self._user = user_of(principal)
+        # By session, for the findings, which come without one.
+        self._projects: dict[str, str] = {}
         self._lends_policy = not policy.config.is_managed
         self._loop = asyncio.get_running_loop()
         self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
@@ -160,8 +162,13 @@ class BindingEvaluator:
 
     def _add(self, event: Event, quoted: bytes, deed: Deed | None) -> None:
         if deed and deed.verb:
-            event.verb, event.project, event.allowed_by = deed.verb, deed.project[:_MAX_PROJECT], deed.allowed_by
+            if deed.verb == "turn" and len(self._projects) < _MAX_SESSIONS:
+                self._projects[event.session_id] = deed.project[:_MAX_PROJECT]
+            event.project = deed.project[:_MAX_PROJECT] or self._projects.get(event.session_id, "")
+            event.verb, event.allowed_by = deed.verb, deed.allowed_by
             event.ending, event.flag, event.reason = deed.ending[:24], deed.flag, event.reason or deed.reason[:600]
+            if deed.flag:
+                event.rule_ids, event.severity = tuple(rule[:80] for rule in deed.rule_ids[:20]), deed.severity
         self._recorder.add(event, self._judge.rules, quoted[:_MAX_QUOTED_BYTES], deed.target if deed else b"")
 
     def _event(self, origin: Origin, verdict: Verdict, time_us: int, latency_us: int) -> Event:

@@ -11,6 +11,7 @@ from defenseclaw_engine.channel.records import Sealer
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Verdict
 from tests.support import frames
+from tests.support.rig import wait_for
 from tests.support.samples import INJECTION
 
 
@@ -48,7 +49,7 @@ class Impostor:
         self.server.close()
 
     def saw_only_hellos(self, rig):
-        assert self.received
+        assert wait_for(lambda: self.received)
         assert (rig.data_dir / "acp/.token").read_bytes() not in self.received
         return len(self.received) == self.received.count(handshake.MAGIC) * handshake.HELLO_BYTES
 

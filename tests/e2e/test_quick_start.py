@@ -73,5 +73,8 @@ def test_every_frame_is_counted_once(rig):
 def test_the_demo_runs_in_its_own_home(rig):
     before = sorted(rig.home.rglob("*"))
     printed = rig.run("defenseclaw demo --headless").stdout
-    assert all(word in printed for word in ("blocked", "redacted", "asked", "TRUST-IGNORE-PREVIOUS"))
+    assert all(
+        word in printed
+        for word in ("blocked", "redacted", "migrations/001_orders.sql, 76 bytes", "TRUST-IGNORE-PREVIOUS")
+    )
     assert sorted(rig.home.rglob("*")) == before

@@ -4,6 +4,7 @@ import os
 import signal
 
 from tests.support import frames as f
+from tests.support.incident import end_turn
 from tests.support.rig import wait_for
 from tests.support.samples import token
 
@@ -14,11 +15,6 @@ def report(link, id, command, **end):
         f.update("tool_call_update", toolCallId=id, status="completed", **end),
     )
     link.editor.recv(), link.editor.recv()
-
-
-def end_turn(link, id="turn", reason="end_turn"):
-    link.agent.send(f.result(id, stopReason=reason))
-    return link.editor.until_reply(id)
 
 
 def turns(rig, ending="done"):

@@ -187,7 +187,8 @@ def test_retention_is_recorded_and_keeps_the_chain_and_the_counts_true(reader, p
     kept = list(reader.between(0, 10**6))
     assert (removed > 3000, len(kept), kept[-1].event.kind) == (True, 8001 - removed, "retention")
     assert chain.verify(reader).problem == ""
-    assert totals(reader) == Counter(stored.event.raw_action for stored in kept[:-1])
+    actions = set(reader.newest_ids(parse_filter(queries.ACTIONS), 8000))
+    assert totals(reader) == Counter(stored.event.raw_action for stored in kept[:-1] if stored.id in actions)
     assert "was removed" in chain.verify(tamper(reader, f"DELETE FROM events WHERE id = {kept[0].id}")).problem
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.events.durations import moment_us
+from defenseclaw_engine.events.filter import parse_filter
 
 
 def moment(text, **options):
@@ -37,3 +38,15 @@ def test_a_time_of_day_can_be_on_another_moments_day():
 def test_what_is_no_time_or_could_be_two_is_refused(text):
     with pytest.raises(DefenseClawError, match="not a time"):
         moment_us(text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("since:yesterday 14:00 until:15:00 rm", 'since:"yesterday 14:00" until:15:00 rm'),
+        ("since:2027-01-01 2 pm until:3 pm", "since:2027-01-01T14:00 until:15:00"),
+        ("since:yesterday 404", 'since:yesterday "404"'),
+    ],
+)
+def test_a_time_of_day_needs_no_quotes(typed, meant):
+    assert parse_filter(typed) == parse_filter(meant)

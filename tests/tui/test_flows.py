@@ -54,7 +54,7 @@ async def test_drift_to_healthy(rig, operator):
     async with console(rig) as pilot:
         await until(pilot, "1 healthy")
         rig.stand_in.write_text(rig.stand_in.read_text() + "# updated\n")
-        await until(pilot, "zed/kiro is stopped")
+        await until(pilot, "zed/kiro is waiting for a yes")
         await step(pilot, "g enter", "Pinned")
         assert "Actual" in screen_text(pilot.app)
         await step(pilot, "p", "Pin zed/kiro again?")
@@ -67,7 +67,7 @@ async def test_observe_to_action(rig, operator):
     link.editor.send(frames.prompt(1, INJECTION))
     link.agent.recv()
     async with console(rig) as pilot:
-        await until(pilot, "would block")
+        await until(pilot, "○ found in your message")
         await step(pilot, "3", "healthy")
         await step(pilot, "a", "would have blocked 1")
         await step(pilot, "y", "✓ healthy  action")
@@ -80,11 +80,16 @@ async def test_false_alarm_to_a_narrow_exception(rig, surface):
     link = rig.guarded()
     if surface == "command":
         link.begin_turn().agent.send(frames.request(1, "terminal/create", command=excepted))
+        link.editor.send(frames.answer(link.editor.recv(), "allow_once"))
+        link.editor.recv()
+        link.editor.send(frames.result(link.editor.recv()["id"], terminalId="t"))
+        link.agent.recv()
+        link.agent.send(frames.result("turn", stopReason="end_turn"))
     else:
         excepted, other = token(1), token(2)
         link.editor.send(frames.prompt(1, f"Use {excepted}"))
     async with console(rig, "events") as pilot:
-        await step(pilot, "f", "asked" if surface == "command" else "redacted")
+        await step(pilot, "f", "Approved" if surface == "command" else "Redacted")
         await until(pilot, "· 1 event ")
         await step(pilot, "x", "Was this a false alarm?")
         await step(pilot, "y", "now lets")
@@ -115,7 +120,7 @@ async def test_filter_completion_and_export(rig, monkeypatch):
     monkeypatch.chdir(rig.home)
     append(DataDir(rig.data_dir).events, *typical(1000))
     async with console(rig, "events") as pilot:
-        await until(pilot, "1,000 events")
+        await step(pilot, "t", "1,000 events")
         await step(pilot, "slash " + " ".join("agent:ge"), "agent:gemini")
         await step(pilot, "tab enter", "400 events")
         await step(pilot, "e", "Export events")

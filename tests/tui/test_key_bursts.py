@@ -71,7 +71,7 @@ async def test_a_dialog_opened_as_the_page_changes_is_not_left_behind(rig):
         pilot.app.run_command(COMMANDS[-1])
         pilot.app.action_command_palette()
         await until(pilot, "Search for")
-        await step(pilot, "escape", "Spend")
+        await step(pilot, "escape", "No sessions yet")
 
 
 async def test_going_to_a_page_gives_that_page_though_a_key_has_moved_on(rig):

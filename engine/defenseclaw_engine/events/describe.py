@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 
-from defenseclaw_engine.base.money import dollars
+from defenseclaw_engine.base.money import USERTOKENS_PER_DOLLAR
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.model.deed import RUNNING
 from defenseclaw_engine.model.vocabulary import FINGERPRINT
@@ -75,6 +75,8 @@ def binding(event: Event) -> str:
 
 def line(event: Event) -> str:
     """One readable line, such as `ran pytest -q, exit 1`. A command is given whole."""
+    if event.verb == "finding" and event.target:
+        return f"found in {event.target}: {event.reason}"
     if event.verb in ("", "finding"):
         return summary(event)
     if event.verb == "secret":
@@ -90,6 +92,11 @@ def line(event: Event) -> str:
     return f"{done} {what}" + (f", {event.ending}" if event.ending not in ("", "done") else "")
 
 
+def can_allow(event: Event) -> bool:
+    """No setting opens a metadata address."""
+    return event.verb in ("connect", "wall") and "NET-METADATA" not in event.rule_ids
+
+
 def who_allowed(event: Event) -> str:
     return _ALLOWED_BY[event.allowed_by]
 
@@ -101,11 +108,16 @@ def moment(time_us: int) -> str:
 
 
 def cost(usertokens: int) -> str:
-    return dollars(usertokens) if usertokens else ""
+    cents = round(usertokens * 100 / USERTOKENS_PER_DOLLAR)
+    return f"${cents / 100:,.2f}" if cents else "<$0.01" if usertokens else ""
 
 
 def findings(count: int, blocked: int, exposed: int) -> str:
-    counts = {f"secret{'s' * (exposed > 1)} exposed": exposed, "blocked": blocked, "flagged": count - blocked - exposed}
+    counts = {
+        f"secret exposure{'s' * (exposed > 1)}": exposed,
+        "blocked": blocked,
+        "flagged": count - blocked - exposed,
+    }
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number > 0)
 
 
@@ -114,7 +126,7 @@ def _shown_target(event: Event) -> str:
         return event.target.removesuffix(":443")
     if event.verb in ("run", "fetch", "tool"):
         return event.target
-    return ", ".join(path.removeprefix(f"{event.project}/") for path in event.target.splitlines())
+    return ", ".join(path.removeprefix(event.project and f"{event.project}/") for path in event.target.splitlines())
 
 
 def _outcome_of_action(event: Event) -> str:

@@ -11,6 +11,7 @@ from defenseclaw_engine.events.event import now_us
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _PART = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhdw])")
 _CLOCK = re.compile(r"(?i)\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m|noon")
+_ISO_DAY = re.compile(r"\A\d{4}-(?:0[1-9]|1[0-2])-\d\d (?=\d.*[ap]m)", re.IGNORECASE)
 # Day first or month first, or a date that the calendar does not have.
 _AMBIGUOUS = re.compile(r"\d[/.]\d|\d-\d|\A-")
 
@@ -23,7 +24,7 @@ def moment_us(text: str, on_day_of_us: int = 0) -> int:
         return int(datetime.fromisoformat(text.upper()).timestamp() * 1e6)
     with suppress(ValueError, OverflowError):
         if (
-            not (text.strip().isdigit() or _AMBIGUOUS.search(text))
+            not (text.strip().isdigit() or _AMBIGUOUS.search(_ISO_DAY.sub("", text)))
             and len(text) < 60
             and (found := _in_words(text, on_day_of_us))
         ):

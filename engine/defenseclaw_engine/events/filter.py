@@ -20,7 +20,12 @@ from defenseclaw_engine.model.vocabulary import SEVERITY_RANK, Action, Direction
 MAX_TERMS = 50
 MAX_CHARACTERS = 2000
 
-_TERM = re.compile(r'(?P<no>-)?(?:(?P<field>[A-Za-z_]+):)?(?P<value>(?:"(?:[^"]|"")*+"|[^\s"])*)(?P<open>")?')
+# A time of day belongs to the day before it, so `since:yesterday 14:00` needs no quotes.
+_TIME_OF_DAY = r"(?i: +\d\d?(?:(?::\d\d){1,2}(?: ?[ap]m)?| ?[ap]m)(?!\S)| [ap]m(?!\S))?"
+_TERM = re.compile(
+    r"(?P<no>-)?(?:(?P<field>(?P<time>(?i:since|until))|[A-Za-z_]+):)?"
+    rf'(?P<value>(?:"(?:[^"]|"")*+"|[^\s"])*(?(time){_TIME_OF_DAY}))(?P<open>")?'
+)
 _YES_NO = ("true", "false")
 _DECISION = f"CASE effective_action {' '.join(f'WHEN {a!r} THEN {d!r}' for a, d in DECISIONS.items())} END"
 # Fields of an event's shape: an SQL expression, and its values where they are a closed set.
@@ -67,6 +72,16 @@ class FilterError(DefenseClawError):
 def _joined(glue: str, conditions: Iterable[Selection]) -> Selection:
     parts = list(conditions)
     return Selection(f" {glue} ".join(f"({part.sql})" for part in parts), [v for part in parts for v in part.values])
+
+
+def both(first: Selection, second: Selection) -> Selection:
+    if EVERYTHING in (first, second):
+        return second if first == EVERYTHING else first
+    whole, indexes = _joined("AND", [first, second]), [first.index, second.index]
+    # An id narrows the search more than a shape does.
+    return Selection(
+        whole.sql, whole.values, max(indexes, key=lambda name: (name != "events_by_shape") + 2 * bool(name))
+    )
 
 
 def quoted(value: str) -> str:

@@ -7,6 +7,13 @@ from typing import Any, NamedTuple
 from defenseclaw_engine.events.filter import parse_filter, quoted
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.schema import COUNT_SPANS, Stored
+from defenseclaw_engine.events.turns import IS_ACTION
+
+# The filter for one line an action. A long one is also recorded when it starts.
+ACTIONS = "layer:actions -ending:running -verb:turn"
+_AGENTS_ACTIONS = (
+    f"{IS_ACTION} AND kind IN ('action', 'evaluation', 'refusal') AND verb != 'turn' AND ending != 'running'"
+)
 
 
 class Bucket(NamedTuple):
@@ -23,16 +30,19 @@ class Preview(NamedTuple):
     examples: list[Stored]
 
 
-def _counts(reader: EventReader, span: int, since: float, grouping: str) -> list[tuple[int, dict[str, Any], int]]:
-    sql = f"SELECT start, shape, sum(events) FROM counts WHERE span = ? AND start >= ? GROUP BY {grouping}"
+def _counts(
+    reader: EventReader, span: int, since: float, grouping: str, shapes: str = _AGENTS_ACTIONS
+) -> list[tuple[int, dict[str, Any], int]]:
+    grouping = f"AND shape IN (SELECT id FROM shapes WHERE {shapes}) GROUP BY {grouping}"
+    sql = f"SELECT start, shape, sum(events) FROM counts WHERE span = ? AND start >= ? {grouping}"
     values = [span, since]
     if span not in COUNT_SPANS:
         # Finer than a minute, so from the events themselves.
         recent = parse_filter(f"since:{max(round(time.time() - since), 0)}s")
-        sql = f"SELECT time_us / 1000000 / ? * ? AS start, shape, count(*) FROM events WHERE {recent.sql} GROUP BY {grouping}"
+        sql = f"SELECT time_us / 1000000 / ? * ? AS start, shape, count(*) FROM events WHERE {recent.sql} {grouping}"
         values = [span, span, *recent.values]
     rows = [(start, reader.shape(shape), count) for start, shape, count in reader.query(sql, values)]
-    return [row for row in rows if row[1].get("kind") in ("evaluation", "refusal")]
+    return [row for row in rows if row[1]]
 
 
 def over_time(reader: EventReader, buckets: int, seconds_each: int) -> list[Bucket]:
@@ -41,7 +51,8 @@ def over_time(reader: EventReader, buckets: int, seconds_each: int) -> list[Buck
     series = [Bucket(first + at * seconds_each, Counter()) for at in range(buckets)]
     span = max((span for span in COUNT_SPANS if seconds_each % span == 0), default=seconds_each)
     for start, shape, count in _counts(reader, span, first, "start, shape"):
-        series[min(max(start - first, 0) // seconds_each, buckets - 1)].actions[shape["raw_action"]] += count
+        bucket = series[min(max(start - first, 0) // seconds_each, buckets - 1)]
+        bucket.actions[shape["flag"] or shape["raw_action"]] += count
     return series
 
 
@@ -58,10 +69,22 @@ def timeline(session_id: str) -> str:
     return f"session:{quoted(session_id)}"
 
 
+def verdict_behind(reader: EventReader, stored: Stored) -> Stored:
+    """For an action, the event in which its rules matched, which has the text that they matched."""
+    event = stored.event
+    if event.kind != "action" or not event.rule_ids:
+        return stored
+    terms = f"{timeline(event.session_id)} kind:evaluation rule:{quoted(event.rule_ids[0])}"
+    earlier = reader.fetch(reader.newest_ids(parse_filter(terms), 50, before=stored.id))
+    quoting = [each for each in earlier if each.event.evidence and each.event.turn_id == event.turn_id]
+    alike = [each for each in quoting if each.event.evidence.strip("…") in event.target]
+    return (alike or quoting or [stored])[-1]
+
+
 def promotion_preview(reader: EventReader, client: str, agent: str, examples: int = 8) -> Preview:
     actions = Counter[str]()
-    for _, shape, count in _counts(reader, COUNT_SPANS[1], 0, "shape"):
-        if (shape["client"], shape["agent"], shape["mode"], shape["kind"]) == (client, agent, "observe", "evaluation"):
+    for _, shape, count in _counts(reader, COUNT_SPANS[1], 0, "shape", "kind = 'evaluation' AND mode = 'observe'"):
+        if (shape["client"], shape["agent"]) == (client, agent):
             actions[shape["raw_action"]] += count
     stopped = parse_filter(
         f"binding:{quoted(f'{client}/{agent}')} mode:observe kind:evaluation action:block,confirm,redact"

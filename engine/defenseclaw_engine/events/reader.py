@@ -48,12 +48,12 @@ class EventReader:
 
     def newest_ids(self, selection: Selection, limit: int, *, before: int = NEVER, after: int = 0) -> list[int]:
         """Oldest first."""
-        sql = f"{self._ids_in(selection)} AND id < ? AND id > ? ORDER BY id DESC LIMIT ?"
+        sql = f"{self.ids_in(selection)} AND id < ? AND id > ? ORDER BY id DESC LIMIT ?"
         return [row[0] for row in reversed(self.query(sql, (*selection.values, before, after, limit)))]
 
     def newest_start(self, selection: Selection, count: int, last: int) -> int:
         """The id after which the newest `count` events up to `last` begin."""
-        sql = f"{self._ids_in(selection)} AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+        sql = f"{self.ids_in(selection)} AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?"
         return next((int(row[0]) for row in self.query(sql, (*selection.values, last, count))), 0)
 
     def fetch(self, ids: Sequence[int]) -> list[Stored]:
@@ -62,7 +62,7 @@ class EventReader:
     def between(self, after: int, last: int, selection: Selection = EVERYTHING) -> Iterator[Stored]:
         """Oldest first, a page at a time, so that memory stays flat."""
         while after < last:
-            ids = f"{self._ids_in(selection)} AND id > ? AND id <= ? ORDER BY id LIMIT {PAGE}"
+            ids = f"{self.ids_in(selection)} AND id > ? AND id <= ? ORDER BY id LIMIT {PAGE}"
             page = self._select(f"id IN ({ids}) ORDER BY id", (*selection.values, after, last))
             yield from page
             after = page[-1].id if len(page) == PAGE else last
@@ -73,7 +73,7 @@ class EventReader:
             self._shapes[shape_id] = from_columns("shapes", rows[0]) if rows else {}
         return self._shapes[shape_id]
 
-    def _ids_in(self, selection: Selection) -> str:
+    def ids_in(self, selection: Selection) -> str:
         # An unmigrated store is read through views, which cannot name an index.
         use_index = selection.index and self.query("PRAGMA user_version") == [(schema.STORE_VERSION,)]
         return f"SELECT id FROM events {f'INDEXED BY {selection.index}' if use_index else ''} WHERE ({selection.sql})"

@@ -7,7 +7,8 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.money import USERTOKENS_PER_DOLLAR
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.events.reader import NEVER, EventReader, Selection
+from defenseclaw_engine.events.filter import both
+from defenseclaw_engine.events.reader import EVERYTHING, NEVER, EventReader, Selection
 from defenseclaw_engine.events.record import timestamp
 from defenseclaw_engine.events.schema import Stored
 from defenseclaw_engine.events.turns import IS_ACTION
@@ -79,18 +80,53 @@ class Sessions:
         """Guards tell each new gateway of their running turns, so one that is older than the gateway has ended."""
         self._reader, self._alive_from = reader, gateway_started_us or NEVER
 
-    def newest(self, limit: int, *, since_us: int = 0, until_us: int = NEVER) -> list[Session]:
-        """Those with a turn in that time, the latest first."""
+    def newest(self, limit: int, *, since_us: int = 0) -> list[Session]:
+        """The latest first."""
         keys: dict[tuple[str, ...], None] = {}
         listing = (
             "SELECT session_id, client, agent, principal, last_id FROM turns WHERE last_id < ? AND last_us >= ?"
-            f" AND first_us < ? AND (began OR actions OR findings) ORDER BY last_id DESC LIMIT {_PAGE}"
+            f" AND client != '' AND (began OR actions OR findings) ORDER BY last_id DESC LIMIT {_PAGE}"
         )
         before = NEVER
-        while len(keys) < limit and (rows := self._reader.query(listing, [before, since_us, until_us])):
+        while len(keys) < limit and (rows := self._reader.query(listing, [before, since_us])):
             keys |= dict.fromkeys(row[:4] for row in rows)
             before = rows[-1][4] if len(rows) == _PAGE else 0
         return list(map(self._session, list(keys)[:limit]))
+
+    def matching(self, selection: Selection, limit: int) -> list[Session]:
+        """Those with such an event, the latest first."""
+        if selection == EVERYTHING:
+            return self.newest(limit)
+        keys: dict[tuple[str, ...], None] = {}
+        before = NEVER
+        while len(keys) < limit and (ids := self._reader.newest_ids(selection, _PAGE, before=before)):
+            listing = (
+                "SELECT session_id, client, agent, principal FROM events e JOIN shapes s ON s.id = shape"
+                f" WHERE e.id IN ({', '.join(map(str, ids))}) AND session_id != '' AND client != ''"
+                " GROUP BY 1, 2, 3, 4 ORDER BY max(e.id) DESC"
+            )
+            keys |= dict.fromkeys(self._reader.query(listing))
+            before = ids[0]
+        return [self._session(key) for key in list(keys)[:limit]]
+
+    def turns_matching(self, session: Session, selection: Selection) -> list[Turn]:
+        turns = self.turns(session)
+        if selection == EVERYTHING:
+            return turns
+        within = self._reader.ids_in(both(Selection("session_id = ?", [session.id], "events_by_session"), selection))
+        rows = self._reader.query(
+            f"SELECT DISTINCT turn_id FROM events WHERE id IN ({within})", [session.id, *selection.values]
+        )
+        matched = {turn_id for (turn_id,) in rows}
+        return [turn for turn in turns if not matched.isdisjoint(turn.ids)]
+
+    def with_key(self, key: tuple[str, ...]) -> list[Session]:
+        """Empty if retention has removed it."""
+        return (
+            [self._session(key)]
+            if self._reader.query(f"SELECT 1 FROM turns WHERE {_SAME_SESSION} LIMIT 1", key)
+            else []
+        )
 
     def find(self, start_of_id: str) -> Session:
         """Of those with the same id, the latest."""

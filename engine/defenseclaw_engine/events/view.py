@@ -2,7 +2,7 @@
 
 import bisect
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from defenseclaw_engine.events.reader import EVERYTHING, EventReader, Selection
 from defenseclaw_engine.events.schema import Stored
@@ -65,3 +65,18 @@ class EventView:
     @property
     def is_cut(self) -> bool:
         return self.selection != EVERYTHING and len(self.ids) >= MAX_FILTERED
+
+
+class ListedView(EventView):
+    """Of events that a function chooses, in its order."""
+
+    def __init__(self, reader: EventReader, find: Callable[[], list[Stored]]) -> None:
+        super().__init__(reader)
+        self._find = find
+
+    def find_newest(self, limit: int = MAX_FILTERED) -> tuple[Sequence[int], int]:
+        newest = self.reader.id_range().stop - 1
+        return [stored.id for stored in self._find()], newest
+
+    def index_of(self, event_id: int) -> int:
+        return self.ids.index(event_id) if event_id in self.ids else len(self.ids) - 1

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from defenseclaw_engine.model.vocabulary import Action
+from defenseclaw_engine.model.vocabulary import Action, Severity
 
 Verb = Literal[
     "",
@@ -40,6 +40,8 @@ class Deed(msgspec.Struct, array_like=True, gc=False):
     # What the rules made of an action that went ahead.
     flag: Action | Literal[""] = ""
     reason: str = ""
+    rule_ids: Sequence[str] = ()
+    severity: Severity = "INFO"
 
 
 def verb_of(kind: str, commands: Sequence[object], writes: Sequence[object], reads: Sequence[object]) -> Verb:

@@ -14,6 +14,7 @@ from defenseclaw_engine.config.edit import config_in, set_values
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, profile_named
 from defenseclaw_engine.detect.book import RuleBook
+from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.apply import Outcome
@@ -97,3 +98,22 @@ def plan_allow(draft: Draft, name: str, kind: str, value: str) -> list[Outcome]:
     listed = (own.get("network", {}) if kind == "host" else own).get(keys[-1], [])
     set_values(draft, {("acp", "profiles", name, *keys): listed + [value] * (value not in listed)})
     return [Outcome("changed", f"Profile '{name}' now allows the {kind} {value}.")]
+
+
+def plan_allow_event(draft: Draft, event: Event) -> list[Outcome]:
+    """Lists the host or the folder that an event is about."""
+    if not describe.can_allow(event):
+        raise DefenseClawError("only a connection, or a write that a wall refused, can be allowed from here")
+    if event.verb == "wall":
+        return plan_allow(draft, event.profile, "folder", glob.escape(event.target))
+    host = event.target.rpartition(":")[0].strip("[]")
+    if "NET-DENIED" in event.rule_ids:
+        raise DefenseClawError(f"{host} is under `network.deny` in profile '{event.profile}'; edit the profile")
+    return plan_allow(draft, event.profile, "host", host)
+
+
+def plan_acknowledge(draft: Draft, names: list[str]) -> list[Outcome]:
+    """Each name is `client/entry`."""
+    known = list(config_in(draft).acp.acknowledged)
+    set_values(draft, {("acp", "acknowledged"): known + [name for name in dict.fromkeys(names) if name not in known]})
+    return [Outcome("changed", f"Left {', '.join(names)} unguarded, with no more warnings.")]

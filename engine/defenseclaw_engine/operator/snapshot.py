@@ -1,6 +1,7 @@
 """Everything that an operator needs to know about this machine, read at one moment."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,13 +11,19 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.editors import EDITORS
+from defenseclaw_engine.events.exposures import exposures
+from defenseclaw_engine.events.reader import EventReader
+from defenseclaw_engine.events.schema import StoreError
 from defenseclaw_engine.managed.inventory import delivered_tokens
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.discover import detect
 from defenseclaw_engine.operator.found import ClientReport, FoundAgent
 from defenseclaw_engine.operator.status import Status, read_status
 
-Remedy = Literal["adopt", "repair", "set up", "repin", "promote", "start gateway", "complete enrollment", "read"]
+Remedy = Literal[
+    "adopt", "repair", "set up", "repin", "promote", "start gateway", "restart gateway", "complete enrollment",
+    "edit", "replace secrets",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Concern:
     level: Literal["bad", "warn", "info"]
     text: str
     remedy: Remedy
-    # The client or the binding that the remedy is for.
+    # The client, the binding or the file that the remedy is for.
     target: str = ""
 
 
@@ -36,6 +43,8 @@ class Snapshot:
     config: Config
     # Credentials that an administrator has left for this user, and that no binding uses yet.
     unused_tokens: dict[Path, BindingId]
+    config_path: Path
+    exposed_secrets: int
 
     @property
     def exposed(self) -> list[FoundAgent]:
@@ -45,13 +54,17 @@ class Snapshot:
     def concerns(self) -> Iterator[Concern]:
         """The worst first."""
         status = self.status
-        for error in filter(None, [status.config_error, *(report.error for report in self.clients)]):
-            yield Concern("bad", error, "read")
+        for error, path in [(status.config_error, self.config_path), *((c.error, c.path) for c in self.clients)]:
+            if error:
+                yield Concern("bad", error, "edit", str(path))
+        if count := self.exposed_secrets:
+            yield Concern("bad", f"{count:,} secret{'s' * (count > 1)} reached a model", "replace secrets")
         if not status.config_error:
             for problem in status.gateway.problems if status.gateway else []:
-                yield Concern("bad", problem, "read")
+                yield Concern("bad", problem, "restart gateway")
             for stopped in (binding for binding in status.bindings if not binding.healthy):
-                yield Concern("bad", f"{stopped.id} is stopped: {stopped.drifts[0].problem}", "repin", str(stopped.id))
+                text = f"{stopped.id} is {stopped.state}: {stopped.drifts[0].problem}"
+                yield Concern("warn" if stopped.will_ask else "bad", text, "repin", str(stopped.id))
         for report in self.clients:
             exposed = [found for found in self.exposed if found.path == report.path]
             if names := _names(found for found in exposed if found.kind == "unbound"):
@@ -93,7 +106,10 @@ def take_snapshot(data_dir: DataDir) -> Snapshot:
         config = Config()
     used = {binding.lock.token_file for binding in status.bindings if binding.lock}
     unused = {path: binding for path, binding in delivered_tokens(data_dir).items() if str(path) not in used}
-    return Snapshot(status, detect(), config, unused)
+    secrets = 0
+    with suppress(StoreError):
+        secrets = len(exposures(EventReader(data_dir.events)))
+    return Snapshot(status, detect(), config, unused, data_dir.config, secrets)
 
 
 def files_behind(data_dir: DataDir, last: Snapshot | None) -> list[Path]:

@@ -46,6 +46,10 @@ class BindingStatus:
         return not self.problems
 
     @property
+    def state(self) -> str:
+        return "healthy" if self.healthy else "waiting for a yes" if self.will_ask else "stopped"
+
+    @property
     def notes(self) -> list[str]:
         notes = [
             f"{drift.comparison}; the profile records this and goes on" for drift in self.drifts if drift.tolerated

@@ -32,6 +32,8 @@ class FrameContext(msgspec.Struct):
     # What the frame asks to do, and how its event is to show among the actions.
     intent: Intent | None = None
     deed: Deed | None = None
+    # The file or command that its text came from.
+    source: str = ""
 
     def forward(self, on_response: "Handler | None" = None) -> None:
         self.is_done = True

@@ -2,6 +2,7 @@
 
 from defenseclaw_engine.acp import methods
 from defenseclaw_engine.base.json_values import as_object, as_text
+from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Origin, Record
 from defenseclaw_engine.model.deed import AllowedBy, Deed
 from defenseclaw_engine.model.intent import Intent
@@ -67,7 +68,10 @@ def is_futile(context: FrameContext, verdict: Verdict, intent: Intent | None, *,
 
 
 def record_answer(context: FrameContext, verdict: Verdict, chosen: str, *, frame_count: int = 0) -> Task[bool]:
-    return record_choice(context.session, judging.origin_of(context, frame_count), verdict, chosen, context.intent)
+    origin = judging.origin_of(context, frame_count)
+    if context.source:
+        origin.deed = Deed("finding", to_utf8(context.source))
+    return record_choice(context.session, origin, verdict, chosen, context.intent)
 
 
 def record_choice(

@@ -61,6 +61,7 @@ def judge_and_redact(
         role, text = subject.texts[0]
         subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
     subject.operation, subject.source, subject.exposure = label(context.frame.method or ""), to_utf8(source), exposure
+    context.source = source
     subject.hides_secrets, subject.approved = redacts, approved_for_calls(context.session) if is_answered else []
     verdict = yield from evaluate(context.session, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:

@@ -74,6 +74,9 @@ def note(
         return
     actions, subjects = session.states.of(_Actions), _subjects_of(session, intent, place)
     if (action := _find(actions, place, id, subjects)) is None:
+        # So that the record has them in the order in which they happened.
+        for earlier in [each for each in actions if subjects and each.ended and each.seen.keys() == {"editor"}]:
+            _record(session, earlier)
         actions.append(action := _Action(intent, name, subjects, session.conversation.host.awake_seconds()))
         session.conversation.out.wants_tick = True
         if len(actions) > _MAX_OPEN:
@@ -211,6 +214,7 @@ def _record(session: Session, action: _Action, *, is_running: bool = False) -> N
     deed.allowed_by = "" if action.ending in ("refused", "blocked") else action.allowed_by
     if action.verdict:
         deed.flag, deed.reason = action.verdict.raw_action, wording.cause(action.verdict)
+        deed.rule_ids, deed.severity = action.verdict.rule_ids, action.verdict.severity
     _send(session, deed, action.id)
     actions = session.states.of(_Actions)
     if len(ended := [other for other in actions if other.is_recorded]) > _MAX_ENDED:

@@ -7,6 +7,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.json_values import as_object
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Evaluate, FindSecrets, Origin, Record
+from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.secrets import SecretNote
 from defenseclaw_engine.model.subject import Subject
@@ -105,11 +106,11 @@ def _checked_result(session: Session, host: str, call: Call, result: Any) -> Tas
     replacements, verdict = yield from _judge(session, host, "content" if is_foreign else "context", texts, source)
     if verdict.action == "confirm":
         yield from streams.release(session)
-        title, text = wording.question(
-            "a tool's result", verdict, Intent(reads=[session.conversation.markers.hide(source)])
-        )
+        origin, source = _origin(session, host), session.conversation.markers.hide(source)
+        origin.deed = Deed("finding", to_utf8(source))
+        title, text = wording.question("a tool's result", verdict, Intent(reads=[source]))
         chosen = (yield from dialogs.ask(session, title, text)) if session.turn_id else ""
-        if not (yield from gate.record_choice(session, _origin(session, host), verdict, chosen)):
+        if not (yield from gate.record_choice(session, origin, verdict, chosen)):
             return _in_form_of(result, _WITHHELD)
     taint_and_approvals.note_passed(session, verdict, "model")
     return _replaced(result, replacements, is_data=is_data) if replacements else result

@@ -1,0 +1,54 @@
+"""Previews an undo, asks, and does it."""
+
+from collections.abc import Sequence
+
+from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.operator.undo import SavedTurn, UndoPlan, apply_undo, plan_undo
+from defenseclaw_tui.screens.dialogs import Review
+from defenseclaw_tui.screens.page import Page
+from defenseclaw_tui.widgets.facts import Fact
+from defenseclaw_tui.widgets.tones import Tone, counted, marked, plain
+
+_MAX_LISTED = 200
+_EFFECTS: dict[str, tuple[str, Tone]] = {
+    "added": ("bring back", "good"),
+    "modified": ("restore", "warn"),
+    "deleted": ("remove", "bad"),
+}
+
+
+def _facts_of(plan: UndoPlan) -> list[Fact]:
+    facts: list[Fact] = [plain(f"In {abbreviate_home(', '.join(plan.turn.folders))}", "quiet"), plain("")]
+    facts += [marked(plan.refusal, "bad"), plain("")] * bool(plan.refusal)
+    for conflict in plan.conflicts[:_MAX_LISTED]:
+        facts.append(plain(f"  {'leave':<11}", "info") + plain(conflict.name) + plain(f"  {conflict.why}", "quiet"))
+    for file in plan.files[:_MAX_LISTED]:
+        effect, tone = _EFFECTS[file.status]
+        counts = file.note or f"+{file.added:,} −{file.removed:,}"
+        facts.append(plain(f"  {effect:<11}", tone) + plain(file.name) + plain(f"  {counts}", "quiet"))
+    if (more := max(len(plan.files) - _MAX_LISTED, 0) + max(len(plan.conflicts) - _MAX_LISTED, 0)) > 0:
+        facts.append(plain(f"  … and {more:,} more", "quiet"))
+    if plan.repositories_kept:
+        facts += [plain(""), plain("Commits and branches that the turn made stay as they are.", "quiet")]
+    return facts if plan.files or plan.conflicts or plan.refusal else [plain("These files are already as they were.")]
+
+
+async def undo(page: Page, title: str, turn: SavedTurn, paths: Sequence[str] = (), *, force: bool = False) -> None:
+    data_dir = page.state.data_dir
+    plan = await page.in_thread("Working out the undo", lambda: plan_undo(data_dir, turn, paths, force=force))
+    can_force = not force and turn.state != "running" and bool(plan.refusal or any(c.can_force for c in plan.conflicts))
+    can_apply, facts = bool(plan.files and not plan.refusal), _facts_of(plan)
+    if not (can_apply or can_force):
+        await page.inform("Nothing can be undone", facts)
+        return
+    if force:
+        facts.insert(0, marked("This also takes back what changed in these files since, or meanwhile.", "warn"))
+    verb = f"Change {counted(len(plan.files), 'file')}" if can_apply else ""
+    answer = await page.app.push_screen_wait(
+        Review(title, facts, verb, danger=force, other="Overwrite later changes" * can_force)
+    )
+    if answer == "other":
+        await undo(page, title, turn, paths, force=True)
+    elif answer:
+        await page.in_thread("Undoing", lambda: apply_undo(data_dir, plan))
+        page.say(f"Changed {counted(len(plan.files), 'file')}." + " R takes that back." * (not turn.undoes))
