@@ -170,6 +170,8 @@ class Console(App[None]):
         await self._take_snapshot()
         from defenseclaw_engine.operator.snapshot import files_behind
 
+        # Building a page takes most of the time to open it, and Textual has no public way to do that ahead.
+        await self._init_mode("sessions")
         # With everything loaded, a full collection would take long enough to delay a key press.
         gc.freeze()
 

@@ -61,7 +61,7 @@ class SessionsPage(Page):
             self._changed.files,
             self._changed.diff,
         ]
-        self._limit, self._known = _PAGE, Sessions(reader, None)
+        self._limit, self._known, self._was_seen = _PAGE, Sessions(reader, None), False
         # The session whose turns are listed, and the turn whose actions are.
         self._session: Session | None = None
         self._turn: Turn | None = None
@@ -95,6 +95,9 @@ class SessionsPage(Page):
             empty = "No sessions yet. One appears with its first prompt to a guarded agent; try `defenseclaw demo`."
         except DefenseClawError as error:
             found, empty = [], f"✗ {error}"
+        # The page is built ahead, and still has to open on the newest session.
+        if not self._was_seen:
+            self._was_seen, self._sessions.highlighted = self.is_active, None
         self._sessions.header = BRIEF_SESSION_HEADER if is_brief else SESSION_HEADER
         empty = empty if selection == EVERYTHING else "Nothing matches. Esc clears the filter."
         self._sessions.show(found, partial(session_cells, is_brief=is_brief), empty=empty)

@@ -43,7 +43,7 @@ async def back_to_a_page(pilot):
         ("5 n", "New profile", "a enter enter"),
         ("5 e", "Review", "ctrl+s ctrl+s"),
         ("colon", "Search for", "escape escape"),
-        ("ctrl+p", "Adopt unguarded", "down enter enter"),
+        ("ctrl+p", "Enroll managed", "down enter enter"),
     ],
 )
 async def test_a_dialog_answered_twice_closes_once(rig, opening, title, keys):
