@@ -181,11 +181,35 @@ class Otlp(Section):
     posture_minutes: float = Field(default=60, gt=0, le=1e6)
 
 
+def _notify_url(url: str) -> str:
+    """Only its form: loading the services takes most of a second. No message quotes it, since it holds a token."""
+    if not re.fullmatch(r"(?i)desktop://|(?!desktop:)[a-z][a-z0-9+]{1,31}://[^\s\0]+", url):
+        raise ValueError("should be one URL, such as desktop://, slack://A/B/C or https://example.com/hook")
+    with suppress(ValueError):
+        if not url.lower().startswith(("http:", "https:")) or ((parts := urlsplit(url)).hostname and parts.port != 0):
+            return url
+    raise ValueError("its host or port is not valid")
+
+
+class Notify(Section):
+    urls: Annotated[tuple[Annotated[str, AfterValidator(_notify_url)], ...], Field(max_length=20, repr=False)] = ()
+    at: Literal["alert", "redact", "confirm", "block"] = "block"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_url_as_key(cls, given: object) -> object:
+        """The error for an unknown key would quote it."""
+        if isinstance(given, dict) and any("://" in str(key) for key in given):
+            raise fault_at(["urls"], "should be a list, such as [one, two]")
+        return given
+
+
 class Gateway(Section):
     api_port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     ledger_url: Annotated[str, AfterValidator(_postgres_url)] | None = None
     retention: Retention = Retention()
     otlp: Otlp | None = None
+    notify: Notify = Notify()
 
 
 class Config(Section):
