@@ -26,6 +26,7 @@ from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.themes import DARK, LIGHT
 from defenseclaw_tui.throttle import Throttled
+from defenseclaw_tui.toasts import Toasts
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot
@@ -84,6 +85,7 @@ class Console(App[None]):
             self.add_mode(name, partial(_load_page, name, self.state))
         self._first_page, self._leaving, self._stop_watching = first_page, threading.Event(), asyncio.Event()
         self._has_snapshot, self._watch_secrets = asyncio.Event(), Throttled(self, self._count_secrets, 2)
+        self._toasts = Toasts(self, self.state)
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = DARK.name
@@ -196,6 +198,7 @@ class Console(App[None]):
         if self.page:
             self.page.events_changed()
         self._watch_secrets()
+        self._toasts.catch_up()
 
     async def _count_secrets(self) -> None:
         with suppress(DefenseClawError):

@@ -38,6 +38,7 @@ from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.credentials import Inventory, SharedToken
 from defenseclaw_gateway.http_routes import build_app
 from defenseclaw_gateway.listener import listen
+from defenseclaw_gateway.notify.supervisor import Notifier
 from defenseclaw_gateway.recorder import Recorder
 from defenseclaw_gateway.state_file import StateFile
 
@@ -100,6 +101,8 @@ class Service:
 
         self._background = BackgroundTasks(data_dir, self._set_export_problem)
         await self._background.configure(self._config)
+        self._notifier = Notifier(data_dir, self._set_notify_problem)
+        await self._notifier.configure(self._config.gateway.notify)
         watching = asyncio.gather(self._watch_policy(stop), self._watch_credentials(stop), self._state_file.keep(stop))
         # A gateway that no longer notices policy changes or revocations must not go on serving.
         watching.add_done_callback(lambda _: stop.set())
@@ -113,6 +116,7 @@ class Service:
             await self._background.stop()
             bookkeeper.save()
             recorder.flush()
+            await self._notifier.stop()
             writer.close()
         self._state_file.remove()
 
@@ -177,9 +181,14 @@ class Service:
             context.bookkeeper.ledger = open_ledger(config, data_dir)
         context.readmit_guards()
         await self._background.configure(config)
+        await self._notifier.configure(config.gateway.notify)
 
     def _set_export_problem(self, problem: str) -> None:
         self._state.export_error = problem
+        self._publish()
+
+    def _set_notify_problem(self, problem: str) -> None:
+        self._state.notify_error = problem
         self._publish()
 
     def _record(self, kind: EventKind, reason: str) -> None:

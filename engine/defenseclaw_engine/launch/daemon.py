@@ -25,6 +25,8 @@ READY = b"ready"
 _START_SECONDS = 60
 _STOP_SECONDS = 5
 _RELOAD_SECONDS = 30
+# Where the editors' settings are, and where the desktop takes notifications.
+_KEPT_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS")
 
 
 class GatewayState(msgspec.Struct):
@@ -38,6 +40,7 @@ class GatewayState(msgspec.Struct):
     config_error: str = ""
     store_error: str = ""
     export_error: str = ""
+    notify_error: str = ""
 
     @property
     def problems(self) -> list[str]:
@@ -45,6 +48,7 @@ class GatewayState(msgspec.Struct):
             "The gateway keeps its last good policy, because": self.config_error,
             "Action mode blocks everything, because the gateway": self.store_error,
             "The OTLP export": self.export_error,
+            "Notifications:": self.notify_error,
         }
         return [f"{subject} {problem}" for subject, problem in problems.items() if problem]
 
@@ -109,7 +113,7 @@ def _settled_state(data_dir: DataDir) -> GatewayState | None:
 
 
 def _spawn(data_dir: DataDir) -> bytes:
-    editors_folders = {name: os.environ[name] for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME") if name in os.environ}
+    kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     ready, report = os.pipe()
     log = os.open(data_dir.gateway_log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, PRIVATE)
     try:
@@ -121,7 +125,7 @@ def _spawn(data_dir: DataDir) -> bytes:
             stderr=log,
             pass_fds=[report],
             cwd="/",
-            env={"HOME": str(Path.home()), "PATH": os.defpath, "LANG": "C.UTF-8", **editors_folders},
+            env={"HOME": str(Path.home()), "PATH": os.defpath, "LANG": "C.UTF-8", **kept},
             start_new_session=True,
             check=False,
         )

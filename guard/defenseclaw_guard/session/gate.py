@@ -6,6 +6,7 @@ from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Origin, Record
 from defenseclaw_engine.model.deed import AllowedBy, Deed
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.refusals import NOT_APPROVED
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext, Handler
@@ -82,7 +83,7 @@ def record_choice(
         origin.deed = Deed() if approved else actions.deed_of(session, intent, ending="refused")
     if chosen == "allow_always":
         taint_and_approvals.approve_for_session(session, verdict)
-    reason = f"{'Approved' if approved else 'Not approved'} by the user. {verdict.reason}"
+    reason = f"{'Approved by the user.' if approved else NOT_APPROVED} {verdict.reason}"
     yield Record(
         0, origin, Ruling("alert" if approved else "block", reason, "".join(verdict.rule_ids[:1]), verdict.severity)
     )

@@ -10,6 +10,7 @@ from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.hosts import METADATA_REASON, Connection, Standing
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.known_hosts import is_among
+from defenseclaw_engine.model.refusals import HOST_REFUSED_EARLIER, NOT_APPROVED
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.providers.endpoints import OLLAMA, Endpoints, endpoints_of
@@ -190,7 +191,7 @@ def _latest_first(session: Session) -> list[tuple[Intent, bool]]:
 
 def _ask(session: Session, origin: Origin, host: str, intent: Intent | None, verdict: Verdict) -> Task[str]:
     answers, being_asked = session.states.of(_Answers), _state(session.conversation).being_asked
-    chosen, why = "", "The user has refused it for this session." if host in answers else "There was nobody to ask."
+    chosen, why = "", HOST_REFUSED_EARLIER if host in answers else "There was nobody to ask."
     if session.turn_id and host not in answers:
         being_asked[host] = Wait()
         yield from streams.release(session)
@@ -200,7 +201,7 @@ def _ask(session: Session, origin: Origin, host: str, intent: Intent | None, ver
         )
         if chosen:
             answers[host] = chosen.startswith("allow")
-            why = f"{'Approved' if answers[host] else 'Not approved'} by the user."
+            why = "Approved by the user." if answers[host] else NOT_APPROVED
         if chosen == "allow_always":
             yield from dialogs.remember(session, Remember(0, origin, "host", host))
         being_asked.pop(host).finish()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from defenseclaw_engine.acp.intent import edits_in, intent_of_tool_call
 from defenseclaw_engine.base.json_values import Json, as_object, as_text, objects_in
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.refusals import DENIED_BY_AGENT_SETTINGS
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_guard.session import gate, judging, replies, wording
 from defenseclaw_guard.session.context import FrameContext
@@ -23,7 +24,7 @@ from defenseclaw_guard.session.features import (
 )
 from defenseclaw_guard.session.lanes import Task
 
-_DENIED_BY_USER = Ruling("block", "The agent's own settings deny this.")
+_DENIED_BY_USER = Ruling("block", DENIED_BY_AGENT_SETTINGS)
 
 
 def relay_request(context: FrameContext) -> Task[None]:

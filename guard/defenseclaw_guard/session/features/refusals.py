@@ -11,6 +11,7 @@ from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.channel.messages import Record, Remember
 from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.refusals import WALL_KEPT_CLOSED
 from defenseclaw_engine.model.verdict import Ruling, Write
 from defenseclaw_guard.session import judging, own_output, refused_writes, symptoms, wording
 from defenseclaw_guard.session.conversation import Sandbox, Session
@@ -183,7 +184,7 @@ def _ask(session: Session, target: str, path: str) -> Task[bool]:
     options = dialogs.lasting_options(session, "for now")
     chosen = yield from dialogs.ask(session, *wording.wall_question(target, path), options=options)
     is_allowed = chosen.startswith("allow")
-    reason = f"The sandbox refused a write. {'Opened' if is_allowed else 'Kept closed'} by the user."
+    reason = "The sandbox refused a write. Opened by the user." if is_allowed else WALL_KEPT_CLOSED
     origin.deed = Deed("wall", to_utf8(target), session.workspace.cwd, "user" if is_allowed else "")
     yield Record(0, origin, Ruling("alert" if is_allowed else "block", reason, "SANDBOX-WRITE", "MEDIUM"))
     if chosen == "allow_always":

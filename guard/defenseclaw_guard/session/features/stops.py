@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from defenseclaw_engine.model.refusals import STOPPED_BY_OPERATOR
 from defenseclaw_engine.model.verdict import Verdict
 from defenseclaw_guard.session import replies, wording
 from defenseclaw_guard.session.conversation import Session
@@ -9,9 +10,7 @@ from defenseclaw_guard.session.features import dialogs, streams
 from defenseclaw_guard.session.lanes import Task
 from defenseclaw_guard.session.outbox import TO_AGENT
 
-BY_OPERATOR = Verdict(
-    "block", "block", reason="An operator stopped it, from the console or with `defenseclaw sessions stop`."
-)
+BY_OPERATOR = Verdict("block", "block", reason=STOPPED_BY_OPERATOR)
 
 
 @dataclass

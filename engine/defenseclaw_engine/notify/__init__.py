@@ -1,0 +1,1 @@
+"""Which events someone is told of, how they are grouped, and how a message reaches a service."""

@@ -1,0 +1,1 @@
+"""Sends notifications, from a process of its own."""
