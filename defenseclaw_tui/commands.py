@@ -70,6 +70,8 @@ COMMANDS = [
     Command("policy", "edit", "Edit a profile", "e", "Edit", writes=True),
     Command("policy", "new", "Create a profile", "n", "New", writes=True),
     Command("policy", "go_to('profiles')", "Browse profiles", "p"),
+    Command("policy", "go_to('projects')", "See each project's policy", "o", "Projects"),
+    Command("policy", "trust", "Trust a project's policy, or take that back", "T", "Trust", writes=True),
     Command("policy", "go_to('rules')", "Browse rules", "r", "Rules"),
     Command("policy", "go_to('search')", "Search rules", "slash"),
     Command("policy", "go_to('catalog')", "Browse the agent catalog", "c", "Catalog"),

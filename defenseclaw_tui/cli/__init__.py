@@ -12,6 +12,7 @@ from defenseclaw_tui.cli.budget import budget
 from defenseclaw_tui.cli.checkpoints import diff, undo
 from defenseclaw_tui.cli.demo import demo
 from defenseclaw_tui.cli.events import events
+from defenseclaw_tui.cli.policy import policy
 from defenseclaw_tui.cli.scan import scan
 from defenseclaw_tui.cli.sessions import sessions
 
@@ -41,5 +42,5 @@ def tui(read_only: bool) -> None:
     Console(DataDir.default(), read_only=read_only).run()
 
 
-for command in acp, budget, demo, diff, events, scan, sessions, setup_alias, undo:
+for command in acp, budget, demo, diff, events, policy, scan, sessions, setup_alias, undo:
     main.add_command(command)

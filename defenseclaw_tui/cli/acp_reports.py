@@ -130,6 +130,8 @@ def verify(client: str | None, agent: str | None, as_json: bool) -> None:
             for problem in binding.problems:
                 where = "" if str(binding.id) in problem else f"{binding.id}: "
                 say(f"ACP binding verification failed: {where}{problem}", err=True)
+        for mistake in found.policy_mistakes:
+            say(f"Policy: {mistake}", err=True)
         if not found.bindings:
             say(found.config_error or "There are no bindings to verify.", err=True)
     sys.exit(0 if ok else 1)

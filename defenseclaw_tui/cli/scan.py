@@ -8,7 +8,7 @@ import click
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.model.vocabulary import SCAN_SURFACES, ScanSurface
+from defenseclaw_engine.model.vocabulary import ACTION_RANK, SCAN_SURFACES, Action, ScanSurface
 from defenseclaw_gateway.click_kit import json_option, print_json, say
 
 if TYPE_CHECKING:
@@ -20,31 +20,43 @@ if TYPE_CHECKING:
 @click.option("--surface", type=click.Choice(SCAN_SURFACES), help="What the text is. `read` and `write` take a path.")
 @click.option("--jsonl", is_flag=True, help='Read {"surface", "text"} lines, and print one verdict for each.')
 @click.option("--profile", help="Use this profile's packs, thresholds and exceptions. Default: the default profile.")
+@click.option("--path", default="", metavar="FILE", help="The file that the text comes from, for exceptions by path.")
+@click.option("--fail-on", type=click.Choice(list(ACTION_RANK)[1:]), help="Exit 1 on this action or a stronger one.")
 @json_option
-def scan(text: str | None, surface: ScanSurface | None, jsonl: bool, profile: str | None, as_json: bool) -> None:
+def scan(
+    text: str | None,
+    surface: ScanSurface | None,
+    jsonl: bool,
+    profile: str | None,
+    path: str,
+    fail_on: Action | None,
+    as_json: bool,
+) -> None:
     """Explain what action mode would do with TEXT, or with standard input. Nothing is run."""
     from defenseclaw_engine.operator.trial import Trial, report
 
     if jsonl == bool(surface) or (jsonl and text):
         raise click.UsageError("give --surface with a text, or --jsonl with lines on standard input")
     trial = Trial.of_profile(DataDir.default(), profile)
+    for note in trial.notes:
+        say(note, err=True)
     if surface is None:
-        _scan_lines(trial)
-        return
-    if text is None:
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").rstrip("\r\n")
-    verdict = trial.verdict(surface, text)
-    if as_json:
-        print_json(report(verdict))
+        strongest = _scan_lines(trial)
     else:
-        say("\n".join(trial.explanation(verdict)))
+        if text is None:
+            text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").rstrip("\r\n")
+        strongest = (verdict := trial.verdict(surface, text, path=path)).action
+        print_json(report(verdict)) if as_json else say("\n".join(trial.explanation(verdict)))
+    if fail_on and ACTION_RANK[strongest] >= ACTION_RANK[fail_on]:
+        sys.exit(1)
 
 
-def _scan_lines(trial: "Trial") -> None:
-    """A bad line gets a line of its own, so that output stays in step with input."""
+def _scan_lines(trial: "Trial") -> Action:
+    """Returns the strongest action. A bad line gets a line of its own, so that output stays in step with input."""
     from defenseclaw_engine.operator.trial import report
 
     faults = []
+    strongest: Action = "allow"
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue
@@ -54,7 +66,8 @@ def _scan_lines(trial: "Trial") -> None:
                 isinstance(case, dict) and case.get("surface") in SCAN_SURFACES and isinstance(case.get("text"), str)
             ):
                 raise ValueError(f"needs a `text`, and a `surface` among {', '.join(SCAN_SURFACES)}")
-            result = report(trial.verdict(case["surface"], case["text"]))
+            result = report(verdict := trial.verdict(case["surface"], case["text"], path=str(case.get("path") or "")))
+            strongest = max(strongest, verdict.action, key=ACTION_RANK.__getitem__)
         except (ValueError, RecursionError, DefenseClawError) as error:
             cause = f"not valid JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
             faults.append(f"line {number}: {cause}")
@@ -62,3 +75,4 @@ def _scan_lines(trial: "Trial") -> None:
         click.echo(json.dumps(result))
     if faults:
         raise DefenseClawError(faults[0] + (f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""))
+    return strongest

@@ -1,5 +1,6 @@
 """Profiles, rules, the catalog, and a place to try things."""
 
+import asyncio
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -11,21 +12,32 @@ from textual.widgets import Input, Select, TabbedContent, TabPane
 
 from defenseclaw_engine.agents import catalog
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.config.models import DEFAULT_PROFILE, Profile
 from defenseclaw_engine.detect.rules import Rule
 from defenseclaw_engine.model.vocabulary import SCAN_SURFACES
-from defenseclaw_engine.operator.profiles import parse_profile, plan_profile, profile_text
+from defenseclaw_engine.operator.in_force import policy_in
+from defenseclaw_engine.operator.profiles import own_profile, parse_profile, plan_profile, profile_text
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_engine.operator.trial import Trial
+from defenseclaw_engine.operator.trusting import plan_distrust, plan_trust
 from defenseclaw_tui.screens.forms import Field, Form, TextEditor, picker
 from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.screens.projects import Projects, facts_in_force
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
 from defenseclaw_tui.widgets.tones import ACTION_MARKS, Tone, marked, plain, stacked
 
 _SEVERITY_TONES: dict[str, Tone] = {"CRITICAL": "bad", "HIGH": "warn"}
-_FOCUS_OF = {"profiles": ".profiles", "rules": ".rules", "search": "#search", "catalog": ".agents", "trial": "#text"}
+_FOCUS_OF = {
+    "profiles": ".profiles",
+    "projects": ".projects",
+    "rules": ".rules",
+    "search": "#search",
+    "catalog": ".agents",
+    "trial": "#text",
+}
 
 
 def _rule_cells(rule: Rule) -> Cells:
@@ -55,7 +67,7 @@ class PolicyPage(Page):
     NAME = "policy"
     ABOUT = (
         "A profile says what is blocked, asked about and allowed. "
-        "Rules and Try follow the profile that is selected under Profiles."
+        "Projects, Rules and Try follow the profile that is selected under Profiles."
     )
     AUTO_FOCUS = ".profiles"
 
@@ -71,9 +83,11 @@ class PolicyPage(Page):
         self._trial: Trial | None = None
         self._loaded_for: object = None
         self._load, self._judge = Throttled(self, self._load_rules, 0), Throttled(self, self._try, 0.05)
+        self._read_values, self._projects = Throttled(self, self._show_values, 0.05), Projects(self.state)
         self._tabs = TabbedContent()
         with self._tabs:
             yield TabPane("Profiles", Container(self._profiles, self._profile_facts, classes="split"), id="profiles")
+            yield TabPane("Projects", self._projects, id="projects")
             yield TabPane("Rules", self._search, Container(self._rules, self._rule_facts, classes="split"), id="rules")
             yield TabPane("Catalog", Container(self._agents, self._agent_facts, classes="split"), id="catalog")
             yield TabPane("Try", Horizontal(self._surface, self._text, classes="trial"), self._result, id="trial")
@@ -98,17 +112,28 @@ class PolicyPage(Page):
         if (name := self._profiles.current) is None:
             self._profile_facts.show([marked(self._why_none, "warn")])
             return
-        lines = profile_text(self._known[name]).splitlines()
         self._profile_facts.border_title = plain(name, limit=80)
-        self._profile_facts.show(
-            [stacked(plain(line, "quiet" if line.startswith("#") else "plain", limit=300) for line in lines[:300])]
-        )
+        self._read_values()
         self._load_if_needed()
+
+    async def _show_values(self) -> None:
+        if (name := self._profiles.current) is None:
+            return
+        try:
+            in_force = await asyncio.to_thread(policy_in, self.state.data_dir, None, name)
+            self._profile_facts.show(facts_in_force(in_force))
+        except DefenseClawError as error:
+            self._profile_facts.show([marked(str(error), "bad")])
+        if self._tabs.active == "projects":
+            self._projects.show(name)
 
     @on(TabbedContent.TabActivated)
     def _load_if_needed(self) -> None:
+        self.refresh_bindings_for(self._tabs.active == "projects")
         if self._tabs.active in ("rules", "trial"):
             self._load()
+        elif self._tabs.active == "projects":
+            self._projects.show(self._profiles.current)
 
     async def _load_rules(self) -> None:
         name = self._profiles.current
@@ -190,12 +215,27 @@ class PolicyPage(Page):
     async def action_edit(self) -> None:
         if (name := self._profiles.current) is None:
             raise DefenseClawError(self._why_none)
-        await self._edit(name, self._known[name])
+        await self._edit(name, own_profile(Draft(self.state.data_dir), name))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return (action != "trust" or self._tabs.active == "projects") and super().check_action(action, parameters)
+
+    @flow
+    async def action_trust(self) -> None:
+        if (seen := self._projects.in_force) is None:
+            raise DefenseClawError("move to a project first")
+        if seen.trust and all(map(seen.trust.of, seen.project)):
+            await self.change("Take the trust back?", "Distrust", partial(plan_distrust, seen=seen))
+        else:
+            await self.change("Trust this project's policy?", "Trust", partial(plan_trust, seen=seen), danger=True)
 
     @flow
     async def action_new(self) -> None:
         if given := await self.app.push_screen_wait(Form("New profile", [Field("name", "Name")])):
-            await self._edit(given["name"], self._known.get(given["name"], Profile(mode="observe")))
+            name = given["name"]
+            await self._edit(
+                name, own_profile(Draft(self.state.data_dir), name) if name in self._known else Profile(mode="observe")
+            )
 
     async def _edit(self, name: str, profile: Profile) -> None:
         text: str | None = profile_text(profile)

@@ -20,23 +20,27 @@ from defenseclaw_engine.channel.messages import (
     Inquiry,
     Interrupt,
     Origin,
+    Record,
     Reply,
     Stop,
 )
 from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
-from defenseclaw_engine.config.resolve import BindingRefused, admit
+from defenseclaw_engine.config.resolve import BindingRefused, Resolved, admit
 from defenseclaw_engine.events.event import Event, EventKind
 from defenseclaw_engine.managed.enrollment import require_bridge_listed
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.deed import RUNNING
-from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.model.vocabulary import Action
 from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.credentials import Credential
 from defenseclaw_gateway.evaluation import BindingEvaluator, metering_in
+from defenseclaw_gateway.governed import Governed
 
 _HANDSHAKE_SECONDS = 10
 _OTHER_RELEASE = "it runs another release; run `defenseclaw acp refresh`"
+_MAX_LAYERS = 64
+_UNKNOWN_LAYER = "This agent has sessions in too many projects with a policy of their own. Restart it."
 # A larger question is judged in a thread, so that it cannot hold up other guards.
 _INLINE_BYTES = 1 << 17
 _INLINE_COMMAND_BYTES = 1 << 12
@@ -53,7 +57,10 @@ class GuardConnection(asyncio.Protocol):
         self._sealer: Sealer | None = None
         self._opener: Opener | None = None
         self._declaration: Declaration | None = None
+        # For the folder that the agent was launched in. The others are by the key of their project's files.
         self._evaluator: BindingEvaluator | None = None
+        self._evaluators: dict[str, BindingEvaluator] = {}
+        self._projects: dict[str, str] = {}
         # For each turn that has a hold, what to do if its guard goes away.
         self._open_turns: dict[str, Callable[[], None]] = {}
         # Where each session's running turn began.
@@ -106,6 +113,9 @@ class GuardConnection(asyncio.Protocol):
             self._transport.abort()
 
     def readmit(self) -> None:
+        self._readmit({})
+
+    def _readmit(self, kept: dict[str, BindingEvaluator]) -> None:
         """Admit the declared binding under the current policy and credentials, or stop it."""
         context, declared, credential = self._context, self._declaration, self._credential
         acp = context.policy.config.acp
@@ -126,8 +136,20 @@ class GuardConnection(asyncio.Protocol):
         except BindingRefused as refusal:
             self._stop(str(refusal))
         else:
-            self._evaluator = BindingEvaluator(context, resolved, credential.principal)
-            self._send(self._evaluator.settings)
+            self._govern(resolved, declared, credential.principal, kept)
+
+    def _govern(
+        self, resolved: Resolved, declared: Declaration, principal: str, kept: dict[str, BindingEvaluator]
+    ) -> None:
+        self._evaluators = {}
+        for key in dict.fromkeys([declared.launch_layer, "", *list(declared.layers)[:_MAX_LAYERS]]):
+            if not (evaluator := kept.get(key)):
+                governed = Governed(self._context, resolved, key, declared.layers.get(key, []), declared.running_mode)
+                evaluator = BindingEvaluator(self._context, governed, principal, self._projects)
+                declared.running_mode = governed.resolved.mode
+                self._send(evaluator.settings)
+            self._evaluators[key] = evaluator
+        self._evaluator = self._evaluators[declared.launch_layer]
 
     def interrupt(self, session_id: str, client: str, agent: str, principal: str) -> bool:
         """False unless that session is in a turn here."""
@@ -177,6 +199,8 @@ class GuardConnection(asyncio.Protocol):
     def _admit(self, declared: Declaration) -> None:
         self._deadline.cancel()
         self._declaration = declared
+        if self._context.policy.config.is_managed and declared.mode == "action":
+            declared.running_mode = "action"
         if problem := self._outside_scope(declared) or declared.problem:
             self._stop(problem)
             return
@@ -195,8 +219,15 @@ class GuardConnection(asyncio.Protocol):
             return f"this credential is for {scope.client}/{scope.agent} with profile '{scope.profile}', and no other"
         return ""
 
-    def _answer(self, evaluator: BindingEvaluator, record: bytes) -> None:
+    def _answer(self, for_launch: BindingEvaluator, record: bytes) -> None:
         started, question = time.time_ns(), messages.decode_question(record)
+        if type(question) is messages.Layers and self._declaration:
+            self._declaration.layers = question.layers
+            self._readmit(self._evaluators)
+        if not (evaluator := self._evaluators.get(question.origin.layer)):
+            evaluator = for_launch
+            if type(question) is Evaluate:
+                question = Record(question.id, question.origin, Ruling("block", _UNKNOWN_LAYER, severity="HIGH"))
         metering, activity = metering_in(question), question.subject.activity if type(question) is Evaluate else None
 
         if type(question) is Cleared:
@@ -214,6 +245,7 @@ class GuardConnection(asyncio.Protocol):
                     self._open_turns.pop(metering.turn, None)
 
         is_large = len(record) > (_INLINE_COMMAND_BYTES if activity and activity.commands else _INLINE_BYTES)
+        is_large |= evaluator.has_foreign_rules and type(question) in (Evaluate, messages.FindSecrets)
         if metering and evaluator.meter:
             self._open_turns[metering.turn] = partial(evaluator.meter.abandon, metering.turn)
             threads = self._context.ledger_threads if evaluator.meter.is_enforcing else None

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import traceback
+import zlib
 from functools import partial
 
 from msgspec.structs import replace
@@ -18,12 +19,12 @@ from defenseclaw_engine.channel.messages import (
     Evaluate,
     FindSecrets,
     GuardSettings,
+    Layers,
     Origin,
     Question,
     Record,
     Remember,
 )
-from defenseclaw_engine.config.resolve import Resolved
 from defenseclaw_engine.events.event import Event, user_of
 from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.metering import Metering
@@ -35,6 +36,7 @@ from defenseclaw_engine.policy.evidence import masked
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_gateway.context import GatewayContext
 from defenseclaw_gateway.deeds import deed_for
+from defenseclaw_gateway.governed import Governed
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,6 @@ _PASSED_ON = (
     "checkpoints",
     "hands_off",
     "sandbox",
-    "denied_paths",
     "allowed_paths",
     "agent_updates",
     "model_traffic",
@@ -55,21 +56,25 @@ _PASSED_ON = (
 
 
 class BindingEvaluator:
-    def __init__(self, context: GatewayContext, resolved: Resolved, principal: str) -> None:
-        policy, budget = context.policy, resolved.profile.budget
+    def __init__(self, context: GatewayContext, governed: Governed, principal: str, projects: dict[str, str]) -> None:
+        """`projects` are by session, for the findings, which come without one."""
+        policy, resolved = context.policy, governed.resolved
         self._resolved, self._principal, self._recorder = resolved, principal, context.recorder
-        self._context, self._generation = context, policy.generation
-        self.meter = Meter(context.bookkeeper, budget, resolved, principal) if budget else None
-        self._user = user_of(principal)
-        # By session, for the findings, which come without one.
-        self._projects: dict[str, str] = {}
+        self._context, self._generation, self._governed = context, policy.generation, governed
+        self.meter = (
+            Meter(context.bookkeeper, budget, resolved, principal) if (budget := resolved.profile.budget) else None
+        )
+        self._user, self._projects = user_of(principal), projects
         self._lends_policy = not policy.config.is_managed
         self._loop = asyncio.get_running_loop()
-        self._judge = Judge(resolved.profile, resolved.mode, policy.rules(resolved.profile_name), policy.key)
+        self._judge = Judge(resolved.profile, resolved.mode, governed.rules, policy.key, governed.policy_files)
+        # Its patterns are anybody's, so they must not run where they could hold up other guards.
+        self.has_foreign_rules = governed.has_foreign_rules
 
     @property
     def settings(self) -> GuardSettings:
-        resolved, profile = self._resolved, self._resolved.profile
+        resolved, profile, governed = self._resolved, self._resolved.profile, self._governed
+        is_lent = self._lends_policy and not self.has_foreign_rules
         return GuardSettings(
             fail_mode=resolved.fail_mode,
             profile=resolved.profile_name,
@@ -77,9 +82,14 @@ class BindingEvaluator:
             metered=bool(self.meter),
             network_mode=profile.network.mode,
             forward=profile.network.forward,
+            denied_paths=governed.hidden_paths,
             may_remember=not self._context.policy.config.is_managed,
-            generation=self._generation,
-            policy=portable.dump(profile, self._judge.rules) if self._lends_policy else b"",
+            generation=zlib.crc32(f"{self._generation} {governed.key} {profile!r}".encode(errors="replace")),
+            policy=portable.dump(profile, self._judge.rules, governed.policy_files) if is_lent else b"",
+            layer=governed.key,
+            policy_files=governed.policy_files,
+            excepts_paths=any(exception.paths for exception in profile.exceptions),
+            project=governed.report,
             **{name: getattr(profile, name) for name in _PASSED_ON},
         )
 
@@ -106,7 +116,7 @@ class BindingEvaluator:
 
     def record(self, question: Question, verdict: Verdict, started_ns: int) -> Verdict:
         """Returns the verdict to send, which is a block if the store is down. Anything but an allow is stored first."""
-        if verdict.unresolved or type(question) in (FindSecrets, Remember):
+        if verdict.unresolved or type(question) in (FindSecrets, Remember, Layers):
             return verdict
         if type(question) is Cleared:
             for allow in question.allows:

@@ -24,14 +24,14 @@ from defenseclaw_engine.base.tokens import lasting_token
 from defenseclaw_engine.base.watching import changes
 from defenseclaw_engine.budget.accounts import open_ledger
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper
-from defenseclaw_engine.config.load import parse_config
+from defenseclaw_engine.config.load import ConfigFiles, parse_config
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.events.event import Event, EventKind, now_us, own_principal
 from defenseclaw_engine.events.writer import EventWriter
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed.enrollment import require_custody
 from defenseclaw_engine.operator.port import settle_port
-from defenseclaw_engine.policy.loaded import LoadedPolicy, pack_paths
+from defenseclaw_engine.policy.loaded import LoadedPolicy, policy_files
 from defenseclaw_gateway.background import BackgroundTasks
 from defenseclaw_gateway.connection import GuardConnection
 from defenseclaw_gateway.context import GatewayContext
@@ -71,6 +71,8 @@ def run(data_dir: DataDir, on_ready: Callable[[daemon.GatewayState], None]) -> N
 class Service:
     def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
+        # An include that is missing or broken is watched too, since mending it mends the policy.
+        self._wanted_files: list[Path] = []
         self._config_bytes = read_bytes(data_dir.config)
         self._config = parse_config(self._config_bytes, data_dir.config)
         self._first_policy = LoadedPolicy(self._config, RuleBook.built_in(data_dir.cache), data_dir)
@@ -128,11 +130,10 @@ class Service:
         return Inventory(self._data_dir)
 
     def _policy_files(self) -> list[Path]:
-        packs = (path for profile in self._config.acp.profiles.values() for path in pack_paths(profile, self._data_dir))
-        return [self._data_dir.config, *packs]
+        return [*policy_files(self._config, self._data_dir), *self._wanted_files]
 
     async def _watch_credentials(self, stop: asyncio.Event) -> None:
-        async for _ in changes(lambda: self._context.credentials.files(), stop):
+        async for _ in changes(lambda: [*self._context.credentials.files(), self._data_dir.trust], stop):
             self._context.credentials.reload()
             self._context.readmit_guards()
 
@@ -164,7 +165,8 @@ class Service:
         data_dir, context = self._data_dir, self._context
         if not (data or b"").strip() and (self._config_bytes or b"").strip():
             raise DefenseClawError(f"{data_dir.config} is empty or missing")
-        self._config = config = parse_config(data, data_dir.config)
+        self._wanted_files = []
+        self._config = config = ConfigFiles(data, data_dir.config, self._wanted_files).config
         old, credentials = context.policy, self._credentials()
         policy = await asyncio.to_thread(LoadedPolicy, config, old.built_in, data_dir, old.generation + 1)
         if config.gateway.api_port != self._state.port:

@@ -56,8 +56,14 @@ class Confinement:
         script = f'#!/bin/sh\nexec {shlex.join(enter_command(setup))} "$@"\n'
         write_atomically(self.wrapper, os.fsencode(script), 0o700, is_durable=False)
 
-    def prepare(self, workspaces: Collection[Workspace], allowed: Collection[str], denied: Iterable[str]) -> Backend:
-        self.plan = self.agents_plan = self._plan_for(workspaces, allowed, denied)
+    def prepare(
+        self,
+        workspaces: Collection[Workspace],
+        allowed: Collection[str],
+        denied: Iterable[str],
+        policy_files: Collection[str],
+    ) -> Backend:
+        self.plan = self.agents_plan = self._plan_for(workspaces, allowed, denied, policy_files)
         self._backend = self._make_backend(self.plan, self._setup)
         return self._backend
 
@@ -66,17 +72,22 @@ class Confinement:
         workspaces: Collection[Workspace],
         allowed: Collection[str],
         denied: Iterable[str],
+        policy_files: Collection[str],
         openings: list[Opening],
     ) -> None:
         names = dict.fromkeys(name for opening in openings for name in opening.names)
         places.make_folders(path for path in self._made if not is_in(path, names))
-        plan = self._plan_for(workspaces, allowed, denied)
+        plan = self._plan_for(workspaces, allowed, denied, policy_files)
         in_place = places.unmoved(path for opening in openings for path in opening.files + opening.folders)
         self._backend.update(plan.with_openings(in_place, names))
         self.plan, self.agents_plan = plan, plan if self.is_complete else self.agents_plan
 
     def _plan_for(
-        self, workspaces: Collection[Workspace], allowed: Collection[str], denied: Iterable[str]
+        self,
+        workspaces: Collection[Workspace],
+        allowed: Collection[str],
+        denied: Iterable[str],
+        policy_files: Collection[str],
     ) -> SandboxPlan:
         self._denied = {
             pattern: self._denied.get(pattern, set()).union(places.existing(places.matching([pattern])))
@@ -85,7 +96,7 @@ class Confinement:
         self._base = self._base.with_new_places()
         plan = replace(self._base, writable=places.unmoved(self._base.writable))
         plan = plan.with_hidden(sorted(set[str]().union(*self._denied.values())))
-        return plan.with_workspaces(workspaces).with_folders(allowed, self._resolve)
+        return plan.with_workspaces(workspaces).with_folders(allowed, self._resolve).with_read_only(policy_files)
 
     def sealed_in(self, opening: Opening) -> str:
         names = set(opening.names)

@@ -23,7 +23,9 @@ from defenseclaw_engine.base.paths import real_paths
 from defenseclaw_engine.checkpoints.messages import Report, Request
 from defenseclaw_engine.launch.memo import Memo, MemoFile
 from defenseclaw_engine.model.hosts import Standing
+from defenseclaw_engine.model.project_file import ProjectFile
 from defenseclaw_engine.model.workspace import Workspace, find_workspace
+from defenseclaw_engine.policy.project_files import project_files, with_history
 from defenseclaw_engine.providers.endpoints import Endpoints, configured_endpoints
 from defenseclaw_engine.sandbox.configured_hosts import (
     Endpoint,
@@ -62,6 +64,9 @@ class LocalHost:
         self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
         self._endpoints(workspace.cwd)
         return workspace
+
+    def project_files(self, folders: list[str], known: list[ProjectFile]) -> list[ProjectFile]:
+        return with_history(known, project_files(folders))
 
     def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
         chosen = [self._configured(replace(workspace, opened=())) for workspace in workspaces]

@@ -65,7 +65,7 @@ async def start_agent(
     plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state)
     plan = replace(plan, shown=(str(shown),))
     conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client, made)
-    sandbox = confinement.prepare([workspace], settings.allowed_paths, settings.denied_paths)
+    sandbox = confinement.prepare([workspace], settings.allowed_paths, settings.denied_paths, settings.policy_files)
     try:
         sandbox.start(
             arranged.argv, lambda argv, descriptors: process.start(argv, descriptors, arranged.env | setup.env)

@@ -32,6 +32,7 @@ from defenseclaw_guard.io.pump import Pump
 from defenseclaw_guard.launcher import start_agent
 from defenseclaw_guard.session import wording
 from defenseclaw_guard.session.conversation import Conversation
+from defenseclaw_guard.session.features import project_policy
 from defenseclaw_guard.session.redaction import Markers
 from defenseclaw_guard.session.relay import Relay
 from defenseclaw_guard.session.waiting_room import WaitingRoom
@@ -62,8 +63,9 @@ async def serve(launch: Launch) -> int:
             checked = await asyncio.to_thread(_accept, launch, checked)
         elif memo.read().session_ids:
             pump.put_before_editor(EditorSide(memo, None))
-        if await _reach_gateway(pump, launch, checked):
+        if await _reach_gateway(pump, conversation, launch, checked):
             assert checked.lock
+            project_policy.note_launch(conversation)
             host.keep_memo(memo, checked.lock.agent_pin.sha256)
             host.checkpoint = Checkpointer(launch.data_dir, pump.call).send
             agent = await start_agent(pump, conversation, host, launch, checked.lock)
@@ -109,25 +111,26 @@ def _accept(launch: Launch, checked: LaunchCheck, *, is_sign_in: bool = False) -
 
 async def _declare(launch: Launch, checked: LaunchCheck, *, fails: bool = False) -> GuardSettings | None:
     """Puts a launch on the record over a connection of its own. None if it is refused, or there is no gateway."""
-    host = LocalHost("/", None, [], joins_arguments=False)
+    host = LocalHost(os.getcwd(), None, [], joins_arguments=False)
     conversation = Conversation(is_enforcing=False, host=host, markers=Markers(b""), run_id="")
     conversation.settings = GuardSettings(agent_updates=checked.lock.agent_updates if checked.lock else "stop")
     pump = Pump(Relay(conversation), launch.data_dir.cache)
     try:
         with suppress(*() if fails else [DefenseClawError]):
-            return conversation.settings if await _reach_gateway(pump, launch, checked) else None
+            return conversation.settings if await _reach_gateway(pump, conversation, launch, checked) else None
     finally:
         if pump.link:
             pump.link.close()
     return None
 
 
-async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bool:
+async def _reach_gateway(pump: Pump, conversation: Conversation, launch: Launch, checked: LaunchCheck) -> bool:
     """True if the agent may start. A drifted launch still connects, so that its refusal is on the record."""
     lock = checked.lock
     names = label(launch.client), label(launch.agent), label(launch.profile)
     problem, notice = (text.encode(errors="replace").decode() for text in (checked.problem, checked.notice))
-    declaration = Declaration(*names, launch.mode, problem, notice)
+    project_policy.read_for_launch(conversation)
+    declaration = Declaration(*names, launch.mode, problem, notice, conversation.layers, conversation.no_session.layer)
     credentials = Credentials(loopback_address(launch.gateway), partial(read_token, launch.token_file), declaration)
     fails_open = lock is not None and lock.fail_mode == "open" and launch.mode == "observe" and not problem
     revive = partial(_revive_gateway, launch.data_dir) if lock and not lock.managed else None
@@ -149,6 +152,7 @@ async def _reach_gateway(pump: Pump, launch: Launch, checked: LaunchCheck) -> bo
             raise DefenseClawError(
                 f"no gateway at {launch.gateway} ({why}); check `defenseclaw-gateway status`"
             ) from None
+    declaration.running_mode = launch.mode
     link.start_down()
     return True
 

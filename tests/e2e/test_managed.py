@@ -8,10 +8,12 @@ import sys
 import tempfile
 import time
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import pytest
+import yaml
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -20,6 +22,7 @@ from defenseclaw_engine.managed.inventory import Record, Selector, read_inventor
 from tests.support import frames
 from tests.support.install import install
 from tests.support.managed import Machine, User
+from tests.support.policies import EVERY_LOOSENING
 from tests.support.rig import wait_for
 from tests.support.samples import INJECTION
 from tests.support.sandbox_probe import PROBE, assert_sandbox_held, furnish, needs_bubblewrap
@@ -282,3 +285,19 @@ def test_a_bridge_must_be_named_by_the_profile(machine):
     machine.set_policy(agents="")
     assert "does not name it in allowed_agents" in link.editor.recv()["error"]["message"]
     assert "does not name it in allowed_agents" in alice.spawn(entry).startup_error()
+
+
+def test_a_projects_file_only_tightens_whatever_the_user_trusts(machine):
+    user = User(machine, 61010)
+    with closing(user):
+        (user.workspace / ".defenseclaw.yaml").write_text(
+            yaml.safe_dump(EVERY_LOOSENING | {"denied_paths": ["payroll"]})
+        )
+        user.run("defenseclaw policy trust")
+        user.complete(machine.admin("enroll", user))
+        assert "can only tighten" in user.run("defenseclaw policy trust", status=1).stderr
+        link = user.launch().open().begin_turn()
+        assert "Only your administrator" in frames.text_of([link.editor.recv()])
+        for id, path in enumerate([user.home / ".ssh/id_test", user.workspace / "payroll"]):
+            link.agent.send(frames.request(id, "fs/read_text_file", path=str(path)))
+            assert "error" in link.agent.recv()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import Profile
+from defenseclaw_engine.detect.book import pack_file
 from defenseclaw_engine.model.workspace import find_workspace
 from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
@@ -147,7 +148,7 @@ RULE = "rules:\n  - id: ACME-KEY\n    family: secret\n    severity: high\n    ti
 
 def test_an_operators_pack_adds_to_ours(action, rules, home):
     (home / "pack.yaml").write_text(RULE)
-    book = rules.extended(home / "pack.yaml")
+    book = rules.extended(pack_file(home / "pack.yaml"))
     assert [action("content", text, book=book) for text in ("acme_qwrtypsd", token(), "acme")] == [
         "redact",
         "redact",
@@ -170,7 +171,7 @@ def test_an_operators_pack_adds_to_ours(action, rules, home):
 def test_a_bad_rule_is_refused_with_its_file_and_line(rules, home, old, new, message):
     (home / "pack.yaml").write_text(RULE.replace(old, new))
     with pytest.raises(DefenseClawError, match="pack.yaml" + message):
-        rules.extended(home / "pack.yaml")
+        rules.extended(pack_file(home / "pack.yaml"))
 
 
 def test_an_ordinary_day_is_never_interrupted(action):

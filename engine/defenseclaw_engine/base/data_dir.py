@@ -16,6 +16,7 @@ class DataDir:
         self.acp_token = self.acp / ".token"
         self.enrollments = self.acp / "enrollments"
         self.marker_key = root / "markers.key"
+        self.trust = root / "trusted-projects.json"
         self.cache = root / "cache"
         self.checkpoints = root / "checkpoints"
         # A folder of its own, so that watching the store does not wake the config watcher.

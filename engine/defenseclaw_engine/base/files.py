@@ -27,7 +27,9 @@ def read_bytes(path: Path, limit: int = MAX_SETTINGS_BYTES) -> bytes | None:
             if not stat.S_ISREG(status.st_mode):
                 raise DefenseClawError(f"{path} is not a regular file")
             if status.st_size > limit:
-                raise DefenseClawError(f"{path} is larger than the limit of {limit >> 20} MiB")
+                raise DefenseClawError(
+                    f"{path} is larger than the limit of {f'{limit >> 20} MiB' if limit >> 20 else f'{limit >> 10} KiB'}"
+                )
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None

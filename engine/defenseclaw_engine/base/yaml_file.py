@@ -16,11 +16,18 @@ Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
 
 _MAX_NODES = 500_000
+# The C parser recurses, and would crash the process on a deep file.
+_MAX_DEPTH = 40
 
 
 def fault_at(location: Location, message: str) -> PydanticCustomError:
     """An error about something below the model that is being validated."""
     return PydanticCustomError("below", "{message}", {"message": message, "location": tuple(location)})
+
+
+def listed(value: Any) -> Any:
+    """One text stands for a list of it."""
+    return [value] if isinstance(value, str) else value
 
 
 class Section(BaseModel):
@@ -35,37 +42,61 @@ class Section(BaseModel):
             spelled = str(key).strip().lower()
             # A section of ours in the wrong case would otherwise be ignored as somebody else's.
             if cls.model_config["extra"] == "forbid" or spelled in cls.model_fields:
-                nearest = difflib.get_close_matches(spelled, cls.model_fields, 1, 0)[0]
-                raise fault_at([key], f"unknown key; did you mean `{nearest}`?")
+                raise fault_at([key], cls.advice_on(spelled))
         # `key:` with nothing after it means the default.
         return {key: value for key, value in given.items() if value is not None}
 
+    @classmethod
+    def advice_on(cls, unknown_key: str) -> str:
+        return f"unknown key; did you mean `{difflib.get_close_matches(unknown_key[:80], cls.model_fields, 1, 0)[0]}`?"
+
+
+def first_fault(invalid: ValidationError) -> tuple[Location, str]:
+    first = invalid.errors()[0]
+    location = (*first["loc"], *first.get("ctx", {}).get("location", ()))
+    return location, _PLAIN_MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
+
 
 class YamlFile:
-    def __init__(self, data: bytes, path: Path) -> None:
-        self.path = path
+    def __init__(self, data: bytes, path: Path, max_nodes: int = _MAX_NODES) -> None:
+        self.path, self._max_nodes = path, max_nodes
         text = decode(data, path)
         loader = yaml.CSafeLoader(text)
         try:
+            self._check_depth(text)
             self._root = loader.get_single_node()
             self._check_keys()
             self.value = loader.construct_document(self._root) if self._root else None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             raise self._fault(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}") from None
-        except (yaml.YAMLError, ValueError) as error:
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
             raise self._fault(1, f"not valid YAML: {str(error).splitlines()[0]}") from None
 
     def validate(self, model: type[Model]) -> Model:
         try:
             return model.model_validate(self.value)
         except ValidationError as invalid:
-            first = invalid.errors()[0]
-            location = (*first["loc"], *first.get("ctx", {}).get("location", ()))
-            message = _PLAIN_MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
-            raise self.fault(location, message) from None
+            raise self.fault(*first_fault(invalid)) from None
+
+    def at(self, location: Location) -> Any:
+        """None where it has no value."""
+        value: Any = self.value
+        for step in location:
+            is_there = (
+                step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))
+            )
+            value = value[step] if is_there else None
+        return value
+
+    def place_of(self, location: Location) -> str:
+        return f"{self.path}:{self._find(location)[0]}"
 
     def fault(self, location: Location, message: str) -> DefenseClawError:
+        line, names = self._find(location)
+        return self._fault(line, f"{'.'.join(names)}: {message}" if names else message)
+
+    def _find(self, location: Location) -> tuple[int, list[str]]:
         node, line, names = self._root, 1, []
         for step in location:
             if isinstance(node, yaml.MappingNode):
@@ -74,23 +105,33 @@ class YamlFile:
                     names.append(str(step))
                 elif step == location[-1]:
                     names.append(str(step))
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 node = node.value[step]
                 line = node.start_mark.line + 1
             elif node is None:
                 names.append(str(step))
-        return self._fault(line, f"{'.'.join(names)}: {message}" if names else message)
+        return line, names
 
     def _fault(self, line: int, message: str) -> DefenseClawError:
         return DefenseClawError(f"{self.path}:{line}: {message}")
+
+    def _check_depth(self, text: str) -> None:
+        depth = 0
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH:
+                raise self._fault(
+                    event.start_mark.line + 1 if event.start_mark else 1,
+                    f"is nested deeper than the limit of {_MAX_DEPTH}",
+                )
 
     def _check_keys(self) -> None:
         """YAML keeps only the last of two equal keys, which would silently drop policy."""
         unvisited, visits = [self._root], 0
         while unvisited:
             node, visits = unvisited.pop(), visits + 1
-            if visits > _MAX_NODES:
-                raise self._fault(1, f"expands to more than the limit of {_MAX_NODES} values")
+            if visits > self._max_nodes:
+                raise self._fault(1, f"expands to more than the limit of {self._max_nodes:,} values")
             if isinstance(node, yaml.SequenceNode):
                 unvisited += node.value
             elif isinstance(node, yaml.MappingNode):
@@ -100,7 +141,7 @@ class YamlFile:
                         if key.value in seen:
                             raise self._fault(key.start_mark.line + 1, f"`{key.value}` appears twice; merge the two")
                         seen.add(key.value)
-                    unvisited.append(value)
+                    unvisited += [value] if isinstance(key, yaml.ScalarNode) else [key, value]
 
 
 _PLAIN_MESSAGES = {

@@ -6,6 +6,7 @@ import msgspec
 
 from defenseclaw_engine.model.deed import Deed
 from defenseclaw_engine.model.metering import Metering
+from defenseclaw_engine.model.project_file import ProjectFile
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.model.verdict import Ruling, Verdict
 from defenseclaw_engine.model.vocabulary import AgentUpdates, Direction, FailMode, Mode, NetworkMode, Surface
@@ -23,6 +24,8 @@ class Origin(msgspec.Struct, array_like=True, gc=False):
     frame_count: int = 1
     target: str = ""
     deed: Deed | None = None
+    # The key of the project's files that govern it, if any do.
+    layer: str = ""
 
 
 class Question(msgspec.Struct, array_like=True, gc=False):
@@ -74,6 +77,12 @@ class Cleared(Question, tag=5):
     allows: list[Allow]
 
 
+class Layers(Question, tag=6):
+    """The project files that the sessions now have, by key. The settings for each come before the answer."""
+
+    layers: dict[str, list[ProjectFile]]
+
+
 class Answer(msgspec.Struct, array_like=True, tag=0, gc=False):
     id: int
     verdict: Verdict
@@ -92,6 +101,11 @@ class Declaration(msgspec.Struct, tag=1):
     problem: str = ""
     # An agent update that the profile tolerates. It is recorded as an alert.
     notice: str = ""
+    # As in `Layers`, with the key for the folder that the agent is launched in.
+    layers: dict[str, list[ProjectFile]] = {}
+    launch_layer: str = ""
+    # That folder's policy may choose another mode than the pinned one, which then lasts until the agent ends.
+    running_mode: Mode | None = None
 
 
 class Inquiry(msgspec.Struct, tag=2):
@@ -101,6 +115,19 @@ class Inquiry(msgspec.Struct, tag=2):
     agent: str
     # Empty for the credential's own.
     profile: str
+
+
+class ProjectReport(msgspec.Struct, frozen=True, array_like=True):
+    """What came of a project's files."""
+
+    problems: tuple[str, ...] = ()
+    # The keys that loosen without the user's trust.
+    ignored: tuple[str, ...] = ()
+    # Why the agent may not work there.
+    refusal: str = ""
+    # The settings that differ from the profile's, and that only a launch can put into effect.
+    tighter_at_launch: tuple[str, ...] = ()
+    looser_at_launch: tuple[str, ...] = ()
 
 
 class GuardSettings(msgspec.Struct, array_like=True, tag=1):
@@ -127,6 +154,11 @@ class GuardSettings(msgspec.Struct, array_like=True, tag=1):
     # For `policy.portable`. A managed gateway sends none, and judges every frame itself.
     policy: bytes = b""
     checkpoints: bool = True
+    layer: str = ""
+    # An agent changes none of these without the user's yes.
+    policy_files: tuple[str, ...] = ()
+    excepts_paths: bool = False
+    project: ProjectReport = ProjectReport()
 
 
 class Stop(msgspec.Struct, array_like=True, tag=2):
@@ -142,5 +174,5 @@ class Interrupt(msgspec.Struct, array_like=True, tag=3):
 Reply = Answer | GuardSettings | Stop | Interrupt
 encode = msgspec.msgpack.Encoder().encode
 decode_opening = msgspec.msgpack.Decoder(Declaration | Inquiry).decode
-decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember | Cleared).decode
+decode_question = msgspec.msgpack.Decoder(Evaluate | Record | FindSecrets | Charge | Remember | Cleared | Layers).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

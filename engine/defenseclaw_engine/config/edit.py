@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import decode
 from defenseclaw_engine.base.transaction import Draft
+from defenseclaw_engine.base.yaml_file import YamlFile
 from defenseclaw_engine.config.load import parse_config
 from defenseclaw_engine.config.models import CONFIG_VERSION, Config
 
@@ -22,6 +23,15 @@ _FIRST_ITEM = re.compile(r"^( *)[^\s#-].*:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*(
 
 def config_in(draft: Draft) -> Config:
     return parse_config(draft.read(draft.data_dir.config), draft.data_dir.config)
+
+
+def own_value(draft: Draft, *keys: str) -> Any:
+    """What config.yaml itself has there, without what it includes."""
+    return YamlFile(draft.read(draft.data_dir.config) or b"", draft.data_dir.config).at(keys)
+
+
+def add_values(draft: Draft, keys: tuple[str, ...], values: list[Any]) -> Config:
+    return set_values(draft, {keys: (own_value(draft, *keys) or []) + values}) if values else config_in(draft)
 
 
 def set_values(draft: Draft, changes: dict[tuple[str, ...], Any]) -> Config:

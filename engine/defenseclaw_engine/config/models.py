@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from defenseclaw_engine.acp.methods import CREATE_TERMINAL, READ_FILE, SURFACES, WRITE_FILE
-from defenseclaw_engine.base.yaml_file import Section, fault_at
+from defenseclaw_engine.base.yaml_file import Section, fault_at, listed
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.hosts import is_loopback, is_metadata, plain_host
 from defenseclaw_engine.model.intent import WRITING_KINDS
@@ -74,14 +74,21 @@ def _each_once(targets: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(targets))
 
 
-class Network(Section):
+class Settings(Section):
+    @classmethod
+    def advice_on(cls, unknown_key: str) -> str:
+        home = "" if unknown_key in cls.model_fields else home_of(unknown_key)
+        return f"this key belongs {home}" if home else super().advice_on(unknown_key)
+
+
+class Network(Settings):
     mode: NetworkMode = "ask"
     allow: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
     deny: tuple[Annotated[str, AfterValidator(_host_pattern)], ...] = ()
     forward: Annotated[tuple[Annotated[str, AfterValidator(_forward_target)], ...], AfterValidator(_each_once)] = ()
 
 
-class Switch(Section):
+class Switch(Settings):
     enabled: bool = True
     profile: str | None = None
 
@@ -90,13 +97,14 @@ class BindingSwitch(Switch):
     mode: Mode | None = None
 
 
-class RuleException(Section):
+class RuleException(Settings):
     rule: str
     match: str = "*"
+    paths: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     reason: str = ""
 
 
-class Budget(Section):
+class Budget(Settings):
     per: Literal["day", "session"] = "day"
     cost_usd: float | None = Field(default=None, ge=0, le=1e8)
     tokens: int | None = Field(default=None, ge=0, le=10**15)
@@ -104,7 +112,7 @@ class Budget(Section):
     elapsed_seconds: float | None = Field(default=None, ge=0, le=1e9)
 
 
-class Profile(Section):
+class Profile(Settings):
     mode: Mode | None = None
     fail_mode: FailMode | None = None
     allowed_clients: tuple[str, ...] = ()
@@ -127,7 +135,7 @@ class Profile(Section):
     budget: Budget | None = None
 
 
-class Acp(Section):
+class Acp(Settings):
     enabled: bool = False
     mode: Mode | None = None
     default_profile: str = DEFAULT_PROFILE
@@ -169,12 +177,12 @@ class Acp(Section):
         return (switch and switch.mode) or (profile and profile.mode) or self.mode or "observe"
 
 
-class Retention(Section):
+class Retention(Settings):
     days: float = Field(default=90, gt=0, le=1e5)
     megabytes: float = Field(default=1000, ge=1, le=1e9)
 
 
-class Otlp(Section):
+class Otlp(Settings):
     endpoint: Annotated[str, AfterValidator(_http_url)]
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
     ca_file: str | None = None
@@ -191,7 +199,7 @@ def _notify_url(url: str) -> str:
     raise ValueError("its host or port is not valid")
 
 
-class Notify(Section):
+class Notify(Settings):
     urls: Annotated[tuple[Annotated[str, AfterValidator(_notify_url)], ...], Field(max_length=20, repr=False)] = ()
     at: Literal["alert", "redact", "confirm", "block"] = "block"
 
@@ -204,7 +212,7 @@ class Notify(Section):
         return given
 
 
-class Gateway(Section):
+class Gateway(Settings):
     api_port: int = Field(default=DEFAULT_PORT, ge=1, le=65535)
     ledger_url: Annotated[str, AfterValidator(_postgres_url)] | None = None
     retention: Retention = Retention()
@@ -212,12 +220,14 @@ class Gateway(Section):
     notify: Notify = Notify()
 
 
-class Config(Section):
+class Config(Settings):
     """Top-level sections that are not ours are ignored."""
 
     model_config = ConfigDict(extra="ignore")
 
     config_version: int = Field(default=CONFIG_VERSION, le=CONFIG_VERSION)
+    # Once loaded, every file that it includes, however indirectly, by its whole path.
+    include: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     acp: Acp = Acp()
     gateway: Gateway = Gateway()
     deployment_mode: Literal["user", "managed_enterprise"] = "user"
@@ -225,3 +235,16 @@ class Config(Section):
     @property
     def is_managed(self) -> bool:
         return self.deployment_mode == "managed_enterprise"
+
+
+def home_of(key: str) -> str:
+    """Where a key of ours belongs. Empty for any other."""
+    places: dict[str, type[Settings]] = {
+        "in a profile, under `acp.profiles.NAME`": Profile,
+        "under `acp`": Acp,
+        "under `gateway`": Gateway,
+        "under a profile's `network`": Network,
+        "under a profile's `budget`": Budget,
+        "at the top of config.yaml": Config,
+    }
+    return next((place for place, section in places.items() if key in section.model_fields), "")

@@ -1,7 +1,6 @@
 """What detectors look at, and what they must offer."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import msgspec
@@ -11,6 +10,7 @@ from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.rules import Rule
 from defenseclaw_engine.detect.shell import analyse
 from defenseclaw_engine.detect.shell.script import Script, Touch
+from defenseclaw_engine.detect.text.prefilter import Compiling
 from defenseclaw_engine.detect.zones import Zones
 from defenseclaw_engine.model.subject import Activity, Subject
 
@@ -53,6 +53,6 @@ class Detector(Protocol):
     # It looks only at commands and paths, and so is passed over for plain text.
     needs_activity: ClassVar[bool]
 
-    def __init__(self, rules: Sequence[Any], cache: Path | None) -> None: ...
+    def __init__(self, rules: Sequence[Any], compiling: Compiling) -> None: ...
 
     def inspect(self, inspection: Inspection) -> Iterator[Hits]: ...

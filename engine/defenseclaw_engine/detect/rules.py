@@ -7,23 +7,22 @@ from typing import Annotated, ClassVar, Literal, Self
 import re2
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from defenseclaw_engine.base.yaml_file import Section, fault_at
+from defenseclaw_engine.base.yaml_file import Section, fault_at, listed
 from defenseclaw_engine.model.vocabulary import Severity
 
 Access = Literal["read", "upload", "write", "move", "delete", "delete-tree", "permit", "permit-tree", "mount", "create"]
-Zone = Literal["guard", "denied", "system", "home", "project", "workspace", "temp", "agent", "outside"]
+Zone = Literal["guard", "denied", "policy", "system", "home", "project", "workspace", "temp", "agent", "outside"]
 
 
-@functools.cache
-def compiled(pattern: str) -> "re2._Regexp":
+MAX_PATTERN_BYTES = 32 << 20
+
+
+@functools.lru_cache(maxsize=8192)
+def compiled(pattern: str, max_bytes: int = MAX_PATTERN_BYTES) -> "re2._Regexp":
     """RE2 runs in linear time, whatever the pattern and the text. Latin-1 makes it match bytes, as Hyperscan does."""
     options = re2.Options()
-    options.log_errors, options.encoding, options.max_mem = False, re2.Options.Encoding.LATIN1, 32 << 20
+    options.log_errors, options.encoding, options.max_mem = False, re2.Options.Encoding.LATIN1, max_bytes
     return re2.compile(pattern.encode(), options)
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 def _upper(value: object) -> object:
@@ -36,7 +35,7 @@ def _rule_id(value: str) -> str:
     return value
 
 
-Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 
 class Rule(Section):
@@ -95,10 +94,10 @@ class CommandRule(Rule):
 
 class PathRule(Rule):
     family: Literal["path"]
-    access: Annotated[tuple[Access, ...], BeforeValidator(_listed)] = Field(min_length=1)
+    access: Annotated[tuple[Access, ...], BeforeValidator(listed)] = Field(min_length=1)
     paths: Words = ()
     unless: Words = ()
-    zones: Annotated[tuple[Zone, ...], BeforeValidator(_listed)] = ()
+    zones: Annotated[tuple[Zone, ...], BeforeValidator(listed)] = ()
 
     @model_validator(mode="after")
     def _has_subject(self) -> Self:

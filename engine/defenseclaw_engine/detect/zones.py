@@ -1,9 +1,14 @@
 """Which part of the machine a real path is in, seen from a session's workspace."""
 
+import functools
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+import re2
 
 from defenseclaw_engine.detect.rules import Zone
+from defenseclaw_engine.model.project_file import PROJECT_FILE
 from defenseclaw_engine.model.workspace import Workspace
 
 _SYSTEM = re.compile(
@@ -13,22 +18,46 @@ _SYSTEM = re.compile(
 )
 
 
-def glob_pattern(globs: Iterable[str], *, with_contents: bool = False) -> str:
-    """For lower-case paths with home written as `~`. A glob that starts with a name matches in any folder."""
-    pieces = {"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", ",": "|", "}": ")"}
-    patterns = []
-    for glob in globs:
-        glob = glob.casefold().removeprefix("**/")
-        parts = re.split(r"(/\*\*|\*\*|[*?{},])" if re.search(r"\{.*\}", glob) else r"(/\*\*|\*\*|[*?])", glob)
-        body = "".join(pieces[part] if index % 2 else re.escape(part) for index, part in enumerate(parts))
-        patterns.append(body if glob[:1] in "/~" else f".*/{body}")
-    return f"(?s:{'|'.join(patterns) or '(?!)'}){'(?s:/.*)?' if with_contents else ''}"
+_WILDCARDS = {"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_BRACES = {"{": "(?:", ",": "|", "}": ")"}
+
+
+def _glob_pattern(glob: str) -> str:
+    parts = re.split(r"(/\*\*|\*\*|[*?{},])", glob := glob.casefold().removeprefix("**/"))
+    depths = list(itertools.accumulate((part == "{") - (part == "}") for part in parts))
+    is_balanced = min(depths) == depths[-1] == 0
+    body = "".join(
+        _WILDCARDS.get(part)
+        or (_BRACES[part] if is_balanced and part in _BRACES and (depth or part == "}") else re2.escape(part))
+        for part, depth in zip(parts, depths, strict=True)
+    )
+    return body if glob[:1] in "/~" else f".*/{body}"
+
+
+def glob_matcher(globs: Iterable[str], *, with_contents: bool = False) -> Callable[[str], object]:
+    """For lower-case paths with home written as `~`. A glob that starts with a name matches in any folder.
+
+    A project's file can supply globs, so they run on RE2, which takes linear time whatever they hold.
+    """
+    if not (patterns := [_glob_pattern(glob.encode(errors="replace").decode()) for glob in globs]):
+        return lambda _: False
+    options = re2.Options()
+    options.log_errors, options.dot_nl, options.never_capture, options.max_mem = False, True, True, 64 << 20
+    matches = re2.compile(f"(?:{'|'.join(patterns)}){'(?:/.*)?' * with_contents}".encode(), options).fullmatch
+    return lambda path: matches(path.encode(errors="replace"))
 
 
 class Zones:
     """Letter case is ignored throughout, as the file systems of macOS and Windows do."""
 
-    def __init__(self, workspace: Workspace, allowed: Iterable[str] = (), denied: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        allowed: Iterable[str] = (),
+        denied: Iterable[str] = (),
+        policy_files: Iterable[str] = (),
+    ) -> None:
+        self._policy_files = {path.casefold() for path in policy_files}
         self._home = workspace.home.casefold().rstrip("/")
         self._workspace = self._folders(workspace.folders)
         # Opening home, or `/`, as a project does not make all of it disposable.
@@ -36,10 +65,18 @@ class Zones:
         self._workspace = tuple(folder for folder in self._workspace if folder not in self._too_wide)
         self._guard, self._temp = self._folders(workspace.guard_files), self._folders(workspace.temp)
         self._agent = self._folders(workspace.agent_state)
-        self._allowed, self._denied = (
-            re.compile(glob_pattern((self.name(glob.rstrip("/") or "/**") for glob in globs), with_contents=True))
-            for globs in (allowed, denied)
-        )
+        self._allowed, self.is_denied = self._matcher(tuple(allowed)), self._matcher(tuple(denied))
+        self._matchers = functools.cache(self._matcher)
+
+    def _matcher(self, globs: tuple[str, ...]) -> Callable[[str], bool]:
+        matches = glob_matcher((self.name(glob.rstrip("/") or "/**") for glob in globs), with_contents=True)
+        return lambda name: bool(globs and (matches(name) or (name[:1] == "~" and matches(self._home + name[1:]))))
+
+    def is_among(self, path: str, globs: tuple[str, ...]) -> bool:
+        return self._matchers(globs)(self.name(path))
+
+    def is_policy(self, path: str) -> bool:
+        return (name := path.casefold()) in self._policy_files or name.endswith(f"/{PROJECT_FILE}")
 
     @staticmethod
     def _folders(paths: Iterable[str]) -> tuple[str, ...]:
@@ -51,9 +88,6 @@ class Zones:
         if self._home and f"{path}/".startswith(f"{self._home}/"):
             return "~" + path[len(self._home) :]
         return path.removeprefix("/private") if path.startswith("/private/etc") else path
-
-    def is_denied(self, name: str) -> bool:
-        return bool(self._denied.fullmatch(name) or (name[0] == "~" and self._denied.fullmatch(self._home + name[1:])))
 
     def of(self, path: str, *, tree: bool) -> Zone:
         """With `tree`, the path stands for everything below it too."""
@@ -72,7 +106,7 @@ class Zones:
             return "home"
         if _SYSTEM.fullmatch(name) or f"{self._home}/".startswith(folder):
             return "system"
-        if self._allowed.fullmatch(name):
+        if self._allowed(name):
             return "workspace"
         if tree and any(inner.startswith(folder) for inner in self._workspace):
             return "project"

@@ -1,5 +1,6 @@
 """What is judged, whichever way it arrived. It carries all that its verdict needs."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import msgspec
@@ -13,6 +14,7 @@ from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_engine.model.workspace import Workspace
 
 Resolver = Callable[[str], list[str]]
+_PRINTS_FILE = re.compile(r"(?:cat|nl -ba|(?:head|tail)(?: -n ?\d+| -\d+)?|sed -n '?\d+,\d+p'?) [\w./][\w./@+-]*\s*")
 
 
 class Activity(msgspec.Struct, array_like=True, gc=False):
@@ -30,6 +32,13 @@ class Activity(msgspec.Struct, array_like=True, gc=False):
     def resolve(self, spellings: Iterable[bytes], resolver: Resolver) -> None:
         for spelling in spellings:
             self.real_paths[spelling] = list(map(to_utf8, resolver(from_utf8(spelling))))
+
+
+class FoundIn(msgspec.Struct, array_like=True, gc=False):
+    """The files that a text comes from or goes to, by their real paths."""
+
+    workspace: Workspace
+    paths: list[bytes]
 
 
 class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -56,6 +65,8 @@ class Subject(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     exposure: Exposure = ""
     # False for a file's text that the agent needs whole, and that is redacted on its way on to the model.
     hides_secrets: bool = True
+    # Only where an exception names paths.
+    found_in: FoundIn | None = None
 
     @property
     def quoted(self) -> bytes:
@@ -71,3 +82,15 @@ def activity_of(intent: Intent, workspace: Workspace, resolver: Resolver) -> Act
     activity = Activity(workspace, intent.kind, to_utf8(cwd), list(map(to_utf8, intent.commands)), reads, writes, {})
     activity.resolve(reads + writes, resolver)
     return activity
+
+
+def found_in(intent: Intent, workspace: Workspace, resolver: Resolver) -> FoundIn | None:
+    """None for a search or a command, which can show any file, unless the command does nothing but print one."""
+    if intent.kind == "search" or not all(map(_PRINTS_FILE.fullmatch, intent.commands)):
+        return None
+    printed = [command.split()[-1] for command in intent.commands]
+    activity = activity_of(
+        Intent("read", reads=[*intent.reads, *intent.writes, *printed], cwd=intent.cwd), workspace, resolver
+    )
+    paths = [real for spelling in activity.reads for real in activity.real_paths[spelling]]
+    return FoundIn(workspace, paths) if paths else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.transaction import Draft
-from defenseclaw_engine.config.edit import config_in, set_values
+from defenseclaw_engine.config.edit import config_in, own_value, set_values
 from defenseclaw_engine.config.models import DEFAULT_PROFILE, Acp, BindingSwitch
 from defenseclaw_engine.config.resolve import Resolved, resolve
 from defenseclaw_engine.model.binding_id import BindingId
@@ -41,12 +41,15 @@ def configure_binding(draft: Draft, binding: BindingId, profile: str | None, mod
     resolved = resolve(acp, binding)
     every = {*locked, *map(BindingId.parse, acp.bindings)}
     others = {other for other in every - {binding} if acp.assigned_profile(other)[0] == name}
-    if mode is None and binding not in locked and name == DEFAULT_PROFILE and others & locked and not acp.mode:
+    was_promoted = name == DEFAULT_PROFILE and others & locked and own_value(draft, "acp", "profiles", name, "mode")
+    if mode is None and binding not in locked and was_promoted and not acp.mode:
         # Another agent's promotion is no reason for a new one to start in action mode.
         mode = acp.bindings[str(binding)].mode or "observe"
     if mode in (None, resolved.mode):
         return resolved
-    return resolve(set_values(draft, _mode_changes(acp, resolved, mode, shared=bool(others))).acp, binding)
+    # An included profile is the team's, so this machine's choice goes on the binding.
+    is_shared = bool(others) or own_value(draft, "acp", "profiles", name) is None
+    return resolve(set_values(draft, _mode_changes(acp, resolved, mode, shared=is_shared)).acp, binding)
 
 
 def _mode_changes(acp: Acp, resolved: Resolved, mode: Mode | None, *, shared: bool) -> Changes:

@@ -10,7 +10,7 @@ import yaml
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.transaction import Draft
 from defenseclaw_engine.base.yaml_file import YamlFile
-from defenseclaw_engine.config.edit import config_in, set_values
+from defenseclaw_engine.config.edit import add_values, config_in, own_value, set_values
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, profile_named
 from defenseclaw_engine.detect.book import RuleBook
@@ -53,6 +53,12 @@ def profile_text(profile: Profile) -> str:
     return lines(own) + "".join(f"# {line}\n" for line in hints.splitlines())
 
 
+def own_profile(draft: Draft, name: str) -> Profile:
+    """The part of it that is in config.yaml, which is the only file that we write."""
+    config_in(draft)
+    return Profile.model_validate(own_value(draft, "acp", "profiles", name))
+
+
 def parse_profile(text: str) -> Profile:
     return YamlFile(text.encode(errors="replace"), Path("line")).validate(Profile)
 
@@ -62,7 +68,7 @@ def plan_profile(draft: Draft, name: str, text: str) -> list[Outcome]:
     profile, data_dir = parse_profile(text), draft.data_dir
     if profile.rule_packs:
         rules_for(profile, RuleBook.built_in(data_dir.cache), data_dir)
-    old, new = _own_settings(config_in(draft).acp.profiles.get(name, Profile())), _own_settings(profile)
+    old, new = _own_settings(own_profile(draft, name)), _own_settings(profile)
     changes = {("acp", "profiles", name, key): new.get(key) for key in old | new if old.get(key) != new.get(key)}
     acp = set_values(draft, changes if old or new else {("acp", "profiles", name): {}}).acp  # type: ignore[arg-type]
     outcome = Outcome("changed", f"Changed profile '{name}'.")
@@ -81,22 +87,22 @@ def plan_exception(draft: Draft, event: Event) -> list[Outcome]:
     match = "*".join(map(glob.escape, _NOT_LITERAL.split(event.evidence)))
     if len(match.replace("*", "")) < 4:
         raise DefenseClawError("too little of what matched is on record to make a narrow exception; edit the profile")
-    existing = _own_settings(profile_named(config_in(draft).acp, event.profile)).get("exceptions", [])
-    known = {(exception["rule"], exception.get("match")) for exception in existing}
+    known = {(each.rule, each.match) for each in profile_named(config_in(draft).acp, event.profile).exceptions}
     added = [
         {"rule": rule, "match": match, "reason": "false alarm"} for rule in event.rule_ids if (rule, match) not in known
     ]
-    set_values(draft, {("acp", "profiles", event.profile, "exceptions"): existing + added})
+    add_values(draft, ("acp", "profiles", event.profile, "exceptions"), added)
     summary = f"Profile '{event.profile}' now lets `{match}` pass {', '.join(event.rule_ids)}."
     return [Outcome("changed", summary, BindingId(event.client, event.agent))]
 
 
 def plan_allow(draft: Draft, name: str, kind: str, value: str) -> list[Outcome]:
     """Lists a host or a folder in a profile."""
-    own = _own_settings(profile_named(config_in(draft).acp, name))
-    keys = ("network", "allow") if kind == "host" else ("allowed_paths",)
-    listed = (own.get("network", {}) if kind == "host" else own).get(keys[-1], [])
-    set_values(draft, {("acp", "profiles", name, *keys): listed + [value] * (value not in listed)})
+    profile = profile_named(config_in(draft).acp, name)
+    keys, listed = (
+        (("network", "allow"), profile.network.allow) if kind == "host" else (("allowed_paths",), profile.allowed_paths)
+    )
+    add_values(draft, ("acp", "profiles", name, *keys), [value] * (value not in listed))
     return [Outcome("changed", f"Profile '{name}' now allows the {kind} {value}.")]
 
 
@@ -114,6 +120,6 @@ def plan_allow_event(draft: Draft, event: Event) -> list[Outcome]:
 
 def plan_acknowledge(draft: Draft, names: list[str]) -> list[Outcome]:
     """Each name is `client/entry`."""
-    known = list(config_in(draft).acp.acknowledged)
-    set_values(draft, {("acp", "acknowledged"): known + [name for name in dict.fromkeys(names) if name not in known]})
+    known = config_in(draft).acp.acknowledged
+    add_values(draft, ("acp", "acknowledged"), [name for name in dict.fromkeys(names) if name not in known])
     return [Outcome("changed", f"Left {', '.join(names)} unguarded, with no more warnings.")]

@@ -1,5 +1,6 @@
 """Everything that an operator needs to know about this machine, read at one moment."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.discover import detect
 from defenseclaw_engine.operator.found import ClientReport, FoundAgent
 from defenseclaw_engine.operator.status import Status, read_status
+from defenseclaw_engine.policy.loaded import policy_files
 
 Remedy = Literal[
     "adopt", "repair", "set up", "repin", "promote", "start gateway", "restart gateway", "complete enrollment",
@@ -56,7 +58,7 @@ class Snapshot:
         status = self.status
         for error, path in [(status.config_error, self.config_path), *((c.error, c.path) for c in self.clients)]:
             if error:
-                yield Concern("bad", error, "edit", str(path))
+                yield Concern("bad", error, "edit", _file_named_in(error, path))
         if count := self.exposed_secrets:
             yield Concern("bad", f"{count:,} secret{'s' * (count > 1)} reached a model", "replace secrets")
         if not status.config_error:
@@ -65,6 +67,8 @@ class Snapshot:
             for stopped in (binding for binding in status.bindings if not binding.healthy):
                 text = f"{stopped.id} is {stopped.state}: {stopped.drifts[0].problem}"
                 yield Concern("warn" if stopped.will_ask else "bad", text, "repin", str(stopped.id))
+        for mistake in status.policy_mistakes:
+            yield Concern("warn", mistake, "edit", _file_named_in(mistake, self.config_path))
         for report in self.clients:
             exposed = [found for found in self.exposed if found.path == report.path]
             if names := _names(found for found in exposed if found.kind == "unbound"):
@@ -94,6 +98,10 @@ class Snapshot:
         return ("warn", "Partly protected") if "warn" in levels or "observe" in modes else ("good", "Protected")
 
 
+def _file_named_in(problem: str, fallback: Path) -> str:
+    return found[1] if (found := re.match(r"(/.*?):\d+: ", problem)) else str(fallback)
+
+
 def _names(entries: Iterable[FoundAgent]) -> str:
     return ", ".join(dict.fromkeys(found.agent or found.key for found in entries))
 
@@ -116,4 +124,5 @@ def files_behind(data_dir: DataDir, last: Snapshot | None) -> list[Path]:
     """A change to one of these calls for a new snapshot."""
     launchers = [Path(binding.lock.agent_pin.path) for binding in last.status.bindings if binding.lock] if last else []
     settings = [path for editor in EDITORS.values() for path in editor.locations()]
-    return [data_dir.config, data_dir.gateway_state, data_dir.acp, data_dir.enrollments, *settings, *launchers]
+    policy = policy_files(last.config, data_dir) if last else [data_dir.config]
+    return [*policy, data_dir.trust, data_dir.gateway_state, data_dir.acp, data_dir.enrollments, *settings, *launchers]

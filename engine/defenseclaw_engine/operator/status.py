@@ -8,7 +8,6 @@ from defenseclaw_engine.agents.catalog import load_catalog
 from defenseclaw_engine.base import transaction
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config, Network, Profile
 from defenseclaw_engine.config.resolve import BindingRefused, admit, require_pinned
 from defenseclaw_engine.launch import daemon
@@ -21,6 +20,7 @@ from defenseclaw_engine.model.vocabulary import AgentUpdates
 from defenseclaw_engine.operator.coverage import Coverage, coverage_of
 from defenseclaw_engine.operator.locks import binding_of
 from defenseclaw_engine.operator.notes import lasting_notes
+from defenseclaw_engine.operator.policy_check import check_config
 
 
 @dataclass
@@ -79,6 +79,8 @@ class Status:
     gateway: daemon.GatewayState | None
     config_error: str
     bindings: list[BindingStatus]
+    # What `policy check` finds in a config that loads.
+    policy_mistakes: list[str] = field(default_factory=list)
 
     @property
     def is_managed(self) -> bool:
@@ -89,8 +91,9 @@ class Status:
         if self.is_managed:
             return ["Your administrator runs the gateway, and keeps its policy and events."]
         if self.gateway:
-            return [daemon.describe(self.gateway), *self.gateway.problems]
-        return [f"{daemon.describe(None)} A guard starts it when needed.", *filter(None, [self.config_error])]
+            return [daemon.describe(self.gateway), *self.gateway.problems, *self.policy_mistakes]
+        started = f"{daemon.describe(None)} A guard starts it when needed."
+        return [started, *filter(None, [self.config_error]), *self.policy_mistakes]
 
     def select(self, client: str | None, agent: str | None) -> list[BindingStatus]:
         chosen = [b for b in self.bindings if client in (None, b.id.client) and agent in (None, b.id.agent)]
@@ -102,19 +105,19 @@ class Status:
         return {
             "gateway": daemon.report(self.gateway),
             "config_error": self.config_error or None,
+            "policy_mistakes": self.policy_mistakes,
             "bindings": {str(binding.id): binding.to_json() for binding in self.bindings},
         }
 
 
 def read_status(data_dir: DataDir, pinner: Pinner | None = None) -> Status:
     transaction.recover(data_dir)
-    try:
-        config, error = load_config(data_dir), ""
-    except DefenseClawError as broken:
-        config, error = None, str(broken)
+    checked = check_config(data_dir)
+    error = "".join(checked.errors[:1])
+    config = None if error else checked.config
     pinner = pinner or Pinner(data_dir)
     bindings = [_binding_status(data_dir, path, config, error, pinner) for path in data_dir.contract_locks()]
-    return Status(daemon.state(data_dir), error, bindings)
+    return Status(daemon.state(data_dir), error, bindings, checked.mistakes)
 
 
 def _binding_status(

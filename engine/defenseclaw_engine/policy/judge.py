@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import re
+from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from defenseclaw_engine.base.text import from_utf8, to_utf8
@@ -21,6 +22,7 @@ from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import ACTION_RANK, SEVERITY_RANK, Action, Mode, Role
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.policy.evidence import excerpt, fingerprint, merged
+from defenseclaw_engine.policy.exceptions import Exceptions
 from defenseclaw_engine.policy.hosts import rule_on
 from defenseclaw_engine.policy.needs import needs_of
 from defenseclaw_engine.policy.scope import steps_of
@@ -50,8 +52,11 @@ class Weighed(NamedTuple):
 
 
 class Judge:
-    def __init__(self, profile: Profile, mode: Mode, rules: RuleBook, key: bytes = b"") -> None:
-        self.rules, self._key = rules, key
+    def __init__(
+        self, profile: Profile, mode: Mode, rules: RuleBook, key: bytes = b"", policy_files: Sequence[str] = ()
+    ) -> None:
+        self.rules, self._key, self._policy_files = rules, key, policy_files
+        self._exceptions = Exceptions(profile.exceptions, key, lambda workspace: self._zones(workspace))
         self._profile, self._enforcing = profile, mode == "action"
         self._block_at, self._confirm_at = (SEVERITY_RANK[at.upper()] for at in (profile.block_at, profile.confirm_at))
         self._is_denied = re.compile("|".join(map(fnmatch.translate, profile.denied_methods)) or "(?!)").match
@@ -63,10 +68,8 @@ class Judge:
         return verdict if verdict and verdict.raw_action == "allow" else None
 
     def judge(self, subject: Subject, *, is_glance: bool = False) -> Verdict:
-        verdict, inspection = Verdict(), Inspection(subject, is_glance=is_glance)
+        verdict, inspection = Verdict(), self._inspection(subject, is_glance=is_glance)
         if activity := subject.activity:
-            inspection.add(activity)
-            inspection.zones = self._zones(activity.workspace)
             if activity.commands:
                 if unresolved := {touch.spelling for touch in inspection.touches} - activity.real_paths.keys():
                     return Verdict(unresolved=list(unresolved))
@@ -86,6 +89,17 @@ class Judge:
             verdict.needs = needs_of(inspection, activity)
         return verdict
 
+    def matching_rules(self, subject: Subject) -> set[str]:
+        """Before any exception. Its paths must be resolved."""
+        return {hits.findings[0].rule.id for hits in self.rules.inspect(self._inspection(subject))}
+
+    def _inspection(self, subject: Subject, *, is_glance: bool = False) -> Inspection:
+        inspection = Inspection(subject, is_glance=is_glance)
+        if activity := subject.activity:
+            inspection.add(activity)
+            inspection.zones = self._zones(activity.workspace)
+        return inspection
+
     def _connection_verdict(self, connection: Connection, of_command: Verdict) -> Verdict:
         is_suspect = bool(of_command.rule_ids)
         return self.verdict_for(rule_on(connection, self._profile.network, is_suspect=is_suspect))
@@ -93,7 +107,9 @@ class Judge:
     def find_secrets(self, subject: Subject) -> Verdict:
         """Where action mode would redact the subject's text."""
         hits = with_known_values(self.rules.inspect(Inspection(subject)), subject)
-        found = [kept for each in hits if (kept := self._without_exceptions(self._weighed(subject, each))).findings]
+        found = [
+            kept for each in hits if (kept := self._without_exceptions(self._weighed(subject, each), subject)).findings
+        ]
         verdict = Verdict(spans=_spans(found, 0))
         if found := _unreported(found, subject):
             rule = found[0].finding.rule
@@ -108,7 +124,8 @@ class Judge:
         return verdict
 
     def _zones_of(self, workspace: Workspace) -> Zones:
-        return Zones(workspace, self._profile.allowed_paths + workspace.opened, self._profile.denied_paths)
+        profile = self._profile
+        return Zones(workspace, profile.allowed_paths + workspace.opened, profile.denied_paths, self._policy_files)
 
     def _weighed(self, subject: Subject, hits: Hits) -> Weighed:
         rule, role = hits.findings[0].rule, None if hits.text is None else subject.texts[hits.text][0]
@@ -130,7 +147,7 @@ class Judge:
     def _decide(self, subject: Subject, found: list[Weighed], denial: str, verdict: Verdict) -> None:
         found_secrets = (f.target for w in found if w.finding.rule.family == "secret" for f in w.findings)
         secrets = itertools.chain(map(from_utf8, subject.known_secrets), found_secrets)
-        found = [kept for w in found if w.action != "allow" and (kept := self._without_exceptions(w)).findings]
+        found = [kept for w in found if w.action != "allow" and (kept := self._without_exceptions(w, subject)).findings]
         spans, found = _spans(found, subject.look_behind), _unreported(found, subject)
         # One injection trips several rules, and the strongest says it all.
         strongest = max((_injection_rank(w) for w in found), default=0)
@@ -173,24 +190,8 @@ class Judge:
         source = excerpt(from_utf8(subject.source), self.rules, known)
         return SecretNote(named(hidden), source, subject.exposure if self._enforcing else "reached")
 
-    def _without_exceptions(self, weighed: Weighed) -> Weighed:
-        rule = weighed.finding.rule
-        globs = [entry.match for entry in self._profile.exceptions if fnmatch.fnmatchcase(rule.id, entry.rule)]
-
-        @functools.cache
-        def is_excepted(target: str, source: str) -> bool:
-            source = fingerprint(target, self._key) if rule.family == "secret" else source
-            return any(_covers(glob, text) for glob in globs for text in (target, source) if text)
-
-        if not globs:
-            return weighed
-        return weighed._replace(findings=[f for f in weighed.findings if not is_excepted(f.target, f.source)])
-
-
-def _covers(glob: str, text: str) -> bool:
-    """An exception's glob is for the whole text, or for its end from the start of a word or a path segment."""
-    glob, text = glob.removeprefix("~/"), " ".join(text.split())
-    return any(fnmatch.fnmatchcase(text, start + glob) for start in ("", "* ", "*/"))
+    def _without_exceptions(self, weighed: Weighed, subject: Subject) -> Weighed:
+        return weighed._replace(findings=self._exceptions.left_of(weighed.findings, subject))
 
 
 def _unreported(found: list[Weighed], subject: Subject) -> list[Weighed]:

@@ -8,7 +8,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.tokens import lasting_token
 from defenseclaw_engine.config.models import Config, Profile
-from defenseclaw_engine.detect.book import RuleBook
+from defenseclaw_engine.detect.book import RuleBook, pack_file
 
 
 def pack_paths(profile: Profile, data_dir: DataDir) -> list[Path]:
@@ -16,10 +16,16 @@ def pack_paths(profile: Profile, data_dir: DataDir) -> list[Path]:
     return [data_dir.root / Path(pack).expanduser() for pack in profile.rule_packs]
 
 
+def policy_files(config: Config, data_dir: DataDir) -> list[Path]:
+    """config.yaml first."""
+    packs = (path for profile in config.acp.profiles.values() for path in pack_paths(profile, data_dir))
+    return list(dict.fromkeys([data_dir.config, *map(Path, config.include), *packs]))
+
+
 def rules_for(profile: Profile, built_in: RuleBook, data_dir: DataDir) -> RuleBook:
     book = built_in
     for path in pack_paths(profile, data_dir):
-        book = book.extended(path)
+        book = book.extended(pack_file(path))
     return book
 
 
@@ -28,10 +34,11 @@ class LoadedPolicy:
 
     def __init__(self, config: Config, built_in: RuleBook, data_dir: DataDir, generation: int = 1) -> None:
         self.config, self.built_in, self.generation = config, built_in, generation
-        for profile in config.acp.profiles.values() if config.is_managed else ():
-            for path in pack_paths(profile, data_dir):
-                if fault := fault_on_path(path, os.geteuid()):
-                    raise DefenseClawError(f"a managed rule pack must be in root's custody, and {fault}")
+        self.files = policy_files(config, data_dir)
+        for path in self.files[1:] if config.is_managed else ():
+            if fault := fault_on_path(path, os.geteuid()):
+                kind = "include" if str(path) in config.include else "rule pack"
+                raise DefenseClawError(f"a managed {kind} must be in root's custody, and {fault}")
         self.key = lasting_token(data_dir.marker_key)
         self._books = {name: rules_for(profile, built_in, data_dir) for name, profile in config.acp.profiles.items()}
 

@@ -1,5 +1,6 @@
 """A profile and its rules as bytes, from which a guard builds the same judge as its gateway has."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,10 +11,10 @@ from defenseclaw_engine.model.vocabulary import Mode
 from defenseclaw_engine.policy.judge import Judge
 
 
-def dump(profile: Profile, rules: RuleBook) -> bytes:
-    return msgspec.json.encode([profile.model_dump(mode="json"), list(map(msgspec.Raw, rules.packs))])
+def dump(profile: Profile, rules: RuleBook, policy_files: Sequence[str]) -> bytes:
+    return msgspec.json.encode([profile.model_dump(mode="json"), list(map(msgspec.Raw, rules.packs)), policy_files])
 
 
 def load(data: bytes, mode: Mode, cache: Path) -> Judge:
-    profile, packs = msgspec.json.decode(data)
-    return Judge(Profile.model_validate(profile), mode, RuleBook.of_packs(packs, cache))
+    profile, packs, policy_files = msgspec.json.decode(data)
+    return Judge(Profile.model_validate(profile), mode, RuleBook.of_packs(packs, cache), policy_files=policy_files)

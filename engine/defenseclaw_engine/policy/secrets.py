@@ -11,7 +11,7 @@ from defenseclaw_engine.detect.rules import SecretRule
 from defenseclaw_engine.model.secrets import is_distinctive
 from defenseclaw_engine.model.subject import Subject
 
-_KNOWN_VALUE = SecretRule(
+KNOWN_VALUE = SecretRule(
     family="secret",
     id="SEC-KNOWN-VALUE",
     severity="HIGH",
@@ -44,7 +44,7 @@ def with_known_values(found: list[Hits], subject: Subject) -> list[Hits]:
 def _occurrences(value: bytes, data: bytes) -> Iterator[Finding]:
     start, target = data.find(value), from_utf8(value)
     while start >= 0:
-        yield Finding(_KNOWN_VALUE, target, start, start + len(value))
+        yield Finding(KNOWN_VALUE, target, start, start + len(value))
         start = data.find(value, start + len(value))
 
 

@@ -89,6 +89,11 @@ class SandboxPlan:
         granted = tuple(map(resolve, _joined(named, matching(patterns))))
         return replace(self, writable=_joined(self.writable, unmoved(granted)), granted=granted)
 
+    def with_read_only(self, files: Iterable[str]) -> "SandboxPlan":
+        """Even in an open project. One that the user has allowed by name stays open."""
+        closed = [path for path in existing(sorted(files)) if self.is_writable(path) and path not in self.granted]
+        return replace(self, read_only=_joined(self.read_only, closed)) if closed else self
+
     def with_openings(self, in_place: Iterable[str], replaceable: Iterable[str]) -> "SandboxPlan":
         names = dict.fromkeys(replaceable)
         writable, read_only = (

@@ -25,7 +25,7 @@ class Clearing:
         self._cache, self._ask, self._loop = cache, ask, asyncio.get_running_loop()
         self._judge: Judge | None = None
         self._policy: tuple[bytes, str] = b"", ""
-        self._lease_ends = 0.0
+        self._lease_ends, self._layer = 0.0, ""
         self._batch: list[Allow] = []
         self._unrecorded = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -36,6 +36,7 @@ class Clearing:
 
     def follow(self, settings: GuardSettings) -> None:
         """The rules load in a thread, and the gateway judges meanwhile."""
+        self._layer = settings.layer
         if (policy := (settings.policy, settings.mode)) == self._policy:
             return
         self._policy, self._judge = policy, None
@@ -53,7 +54,12 @@ class Clearing:
     def clear(self, question: Evaluate) -> Verdict | None:
         """None if the gateway must be asked."""
         subject, origin, started = question.subject, question.origin, time.time_ns()
-        if not self._judge or question.reservation or self._unrecorded >= _MAX_UNRECORDED:
+        if (
+            not self._judge
+            or origin.layer != self._layer
+            or question.reservation
+            or self._unrecorded >= _MAX_UNRECORDED
+        ):
             return None
         activity = subject.activity
         if (
@@ -72,6 +78,8 @@ class Clearing:
         return verdict
 
     def add(self, allow: Allow) -> None:
+        if self._batch and self._batch[0].origin.layer != allow.origin.layer:
+            self.report()
         # Only a binding that fails open goes on acting while its gateway is away.
         if self._unrecorded < _MAX_WAITING:
             self._batch.append(allow)

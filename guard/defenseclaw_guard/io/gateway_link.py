@@ -50,7 +50,7 @@ class GatewayLink:
         fails_open: bool,
     ) -> None:
         self._on_lost, self._revive = on_lost, revive
-        self._credentials, self._on_reply, self._fails_open = credentials, on_reply, fails_open
+        self._credentials, self._on_reply, self._fails_open = credentials, on_reply, {"": fails_open}
         self._loop = asyncio.get_running_loop()
         self._channel: Channel | None = None
         self._unanswered: dict[int, Question] = {}
@@ -71,6 +71,8 @@ class GatewayLink:
                 channel.close()
                 raise
         credentials.declaration.notice = ""
+        if type(reply) is GuardSettings:
+            credentials.declaration.running_mode = reply.mode
         self._channel, self._down = channel, False
         self._receive(reply)
         return reply
@@ -104,7 +106,7 @@ class GatewayLink:
             if self._unanswered.pop(reply.id, None) is None:
                 return
         elif type(reply) is GuardSettings:
-            self._fails_open = reply.fail_mode == "open"
+            self._fails_open[reply.layer] = reply.fail_mode == "open"
         elif type(reply) is Stop:
             self._stopped = True
         self._on_reply(reply)
@@ -144,7 +146,8 @@ class GatewayLink:
     def _answer_offline(self) -> None:
         reason = "The gateway is not answering. Run `defenseclaw-gateway start`; this session resumes by itself."
         for question_id in list(self._unanswered) if self._down else []:
-            verdict = Verdict("allow" if self._fails_open else "block", reason=reason, offline=True)
+            fails_open = self._fails_open.get(self._unanswered[question_id].origin.layer, self._fails_open[""])
+            verdict = Verdict("allow" if fails_open else "block", reason=reason, offline=True)
             self._receive(Answer(question_id, verdict))
 
     def _watch(self) -> None:

@@ -17,6 +17,7 @@ from defenseclaw_guard.io.clearing import Clearing
 from defenseclaw_guard.io.editor_side import EditorSide
 from defenseclaw_guard.io.gateway_link import GatewayLink
 from defenseclaw_guard.io.pipes import Sink, Source
+from defenseclaw_guard.session.features import project_policy
 from defenseclaw_guard.session.lanes import Job, Result, Task
 from defenseclaw_guard.session.outbox import TO_AGENT, TO_EDITOR
 from defenseclaw_guard.session.relay import Relay
@@ -59,9 +60,9 @@ class Pump:
             self._clearing.set_lease(reply.may_clear)
             self._relay.out.deliver(reply)
         elif isinstance(reply, GuardSettings):
-            self._relay.conversation.settings = reply
+            project_policy.take_settings(self._relay.conversation, reply)
             if self._agent:
-                self._clearing.follow(reply)
+                self._clearing.follow(self._relay.conversation.settings)
             if self._was_lost:
                 self._was_lost = False
                 self._relay.announce_turns()

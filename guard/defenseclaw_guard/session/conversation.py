@@ -20,6 +20,7 @@ from defenseclaw_engine.channel.messages import Allow, Evaluate, GuardSettings
 from defenseclaw_engine.checkpoints.messages import Report, Request
 from defenseclaw_engine.model.hosts import Standing
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.project_file import ProjectFile
 from defenseclaw_engine.model.verdict import Verdict, Write
 from defenseclaw_engine.model.vocabulary import Direction
 from defenseclaw_engine.model.workspace import Workspace
@@ -53,6 +54,9 @@ class Host(Protocol):
 
     def workspace(self, folders: list[str]) -> Workspace:
         """With no folders, that of the folder where the guard was started."""
+
+    def project_files(self, folders: list[str], known: list[ProjectFile]) -> list[ProjectFile]:
+        """With the texts among `known` that have been replaced."""
 
     def configured_as(self, host: str, workspaces: Collection[Workspace], server_urls: Iterable[str]) -> Standing:
         """Whether the agent's or a project's settings name this host."""
@@ -97,6 +101,7 @@ class Sandbox(Protocol):
         workspaces: Collection[Workspace],
         allowed: Collection[str],
         denied: Iterable[str],
+        policy_files: Collection[str],
         openings: list[Opening],
     ) -> None: ...
 
@@ -152,6 +157,12 @@ class Session:
     turn_id: str = ""
     is_cancelled: bool = False
     is_replaying: bool = False
+    # The key of its project's policy files. Only `features/project_policy.py` changes it.
+    layer: str = ""
+
+    @property
+    def settings(self) -> GuardSettings:
+        return self.conversation.layer_settings.get(self.layer, self.conversation.settings)
 
     @property
     def label(self) -> str:
@@ -197,7 +208,10 @@ class OpenRequest(msgspec.Struct, eq=False):
 class Conversation:
     def __init__(self, *, is_enforcing: bool, host: Host, markers: Markers, run_id: str) -> None:
         self.is_enforcing, self.host, self.markers = is_enforcing, host, markers
+        # Those of the folder that the agent was launched in. A session's own may differ.
         self.settings = GuardSettings()
+        self.layers: dict[str, list[ProjectFile]] = {}
+        self.layer_settings: dict[str, GuardSettings] = {}
         self.agent = Arrangement()
         # The verdict on what is clean, where the gateway need not be asked.
         self.clear: Callable[[Evaluate], Verdict | None] = lambda _: None
@@ -234,7 +248,9 @@ class Conversation:
         if (found := self.sessions.get(session_id)) is None:
             if len(self.sessions) >= MAX_SESSIONS:
                 del self.sessions[min(self.sessions, key=lambda known: bool(self.sessions[known].turn_id))]
-            found = self.sessions[session_id] = Session(session_id, self, self.no_session.workspace)
+            found = self.sessions[session_id] = Session(
+                session_id, self, self.no_session.workspace, layer=self.no_session.layer
+            )
         return found
 
     @property

@@ -7,7 +7,7 @@ from defenseclaw_engine.channel.messages import Evaluate, FindSecrets, Origin, R
 from defenseclaw_engine.model.intent import Intent
 from defenseclaw_engine.model.metering import Metering
 from defenseclaw_engine.model.secrets import Exposure
-from defenseclaw_engine.model.subject import Subject, activity_of
+from defenseclaw_engine.model.subject import FoundIn, Subject, activity_of, found_in
 from defenseclaw_engine.model.verdict import Ruling, Span, Verdict
 from defenseclaw_engine.model.vocabulary import Role, Surface
 from defenseclaw_guard.session.context import FrameContext
@@ -24,12 +24,24 @@ Replacements = dict[tuple[Role, str], str]
 def origin_of(context: FrameContext, frame_count: int = 1) -> Origin:
     frame, session = context.frame, context.session
     ids = label(session.id), "" if frame.id is None else label(str(frame.id)), context.turn_id or session.turn_id
-    return Origin(context.direction, label(context.method), context.surface, *ids, frame_count, "", context.deed)
+    return Origin(
+        context.direction, label(context.method), context.surface, *ids, frame_count, "", context.deed, session.layer
+    )
 
 
 def origin_in(session: Session, method: str, surface: Surface, target: str = "", frame_count: int = 1) -> Origin:
     """For what the agent does without a frame."""
-    return Origin(TO_EDITOR, method, surface, label(session.id), "", session.turn_id, frame_count, label(target))
+    return Origin(
+        TO_EDITOR,
+        method,
+        surface,
+        label(session.id),
+        "",
+        session.turn_id,
+        frame_count,
+        label(target),
+        layer=session.layer,
+    )
 
 
 def join(strings: list[str]) -> bytes:
@@ -47,6 +59,7 @@ def judge_and_redact(
     exposure: Exposure = "",
     redacts: bool = True,
     is_answered: bool = False,
+    result_of: Intent | None = None,
 ) -> Task[tuple[Verdict, dict[str, str]]]:
     """Ask about the frame's text and `intent`, and redact the frame. Also returns the value behind each new marker."""
     found = texts.collect(context.frame.message, context.layout)
@@ -61,7 +74,7 @@ def judge_and_redact(
         role, text = subject.texts[0]
         subject.texts[0], subject.look_behind = (role, preceded_by + text), len(preceded_by)
     subject.operation, subject.source, subject.exposure = label(context.frame.method or ""), to_utf8(source), exposure
-    context.source = source
+    context.source, subject.found_in = source, files_behind(context.session, result_of)
     subject.hides_secrets, subject.approved = redacts, approved_for_calls(context.session) if is_answered else []
     verdict = yield from evaluate(context.session, Evaluate(0, origin_of(context), subject, reservation), intent)
     if not verdict.spans:
@@ -70,6 +83,12 @@ def judge_and_redact(
     context.frame = texts.replaced(context.frame, context.layout, replacements)
     exposures.tell(context.session, verdict, hidden)
     return verdict, hidden
+
+
+def files_behind(session: Session, intent: Intent | None) -> FoundIn | None:
+    if intent and session.settings.excepts_paths:
+        return found_in(intent, session.workspace, session.conversation.host.real_paths)
+    return None
 
 
 def evaluate(session: Session, question: Evaluate, intent: Intent | None = None) -> Task[Verdict]:

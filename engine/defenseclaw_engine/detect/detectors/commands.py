@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from defenseclaw_engine.base.paths import has_more_matches
 from defenseclaw_engine.base.text import to_utf8
@@ -11,6 +10,7 @@ from defenseclaw_engine.detect.inspection import Hits, Inspection
 from defenseclaw_engine.detect.rules import CommandRule, compiled
 from defenseclaw_engine.detect.shell.dry_runs import is_dry_run, is_taken_back
 from defenseclaw_engine.detect.shell.script import Call, too_complex
+from defenseclaw_engine.detect.text.prefilter import Compiling
 
 # Inside one argument, so that a quoted sentence can never pass for separate words and flags.
 _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
@@ -19,7 +19,7 @@ _INNER_SPACE = str.maketrans(" \t\r\n", "\x1f" * 4)
 class Detector:
     rule_types, needs_activity = (CommandRule,), True
 
-    def __init__(self, rules: Sequence[CommandRule], _cache: Path | None) -> None:
+    def __init__(self, rules: Sequence[CommandRule], _compiling: Compiling) -> None:
         self._by_program: dict[str, list[CommandRule]] = defaultdict(list)
         self._by_fact: dict[str, list[CommandRule]] = defaultdict(list)
         for rule in rules:

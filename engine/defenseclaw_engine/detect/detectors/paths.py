@@ -1,33 +1,32 @@
 """Matches path rules against a file that would be touched."""
 
 import functools
-import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
 from defenseclaw_engine.base.paths import normal, shortened
 from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Hits, Inspection
 from defenseclaw_engine.detect.rules import Access, PathRule, Zone
 from defenseclaw_engine.detect.shell.script import Touch
-from defenseclaw_engine.detect.zones import Zones, glob_pattern
+from defenseclaw_engine.detect.text.prefilter import Compiling
+from defenseclaw_engine.detect.zones import Zones, glob_matcher
 
-_Compiled = tuple[PathRule, re.Pattern[str], re.Pattern[str]]
+_Matcher = Callable[[str], object]
+_Compiled = tuple[PathRule, _Matcher, _Matcher]
+_CHANGES = ("write", "create", "move", "delete", "delete-tree")
 
 
 class Detector:
     rule_types, needs_activity = (PathRule,), True
 
-    def __init__(self, rules: Sequence[PathRule], _cache: Path | None) -> None:
-        compiled = [(r, re.compile(glob_pattern(r.paths)), re.compile(glob_pattern(r.unless))) for r in rules]
+    def __init__(self, rules: Sequence[PathRule], _compiling: Compiling) -> None:
+        compiled = [(r, glob_matcher(r.paths), glob_matcher(r.unless)) for r in rules]
 
         @functools.cache
-        def candidates(access: Access, zone: Zone) -> tuple[list[_Compiled], re.Pattern[str]]:
+        def candidates(access: Access, zone: Zone) -> tuple[list[_Compiled], _Matcher]:
             """With one pattern for them all, since most paths match none."""
             found = [entry for entry in compiled if access in entry[0].access and zone in (entry[0].zones or [zone])]
-            return found, re.compile(
-                glob_pattern(glob for rule, _, _ in found for glob in rule.paths or ["/**", "~/**"])
-            )
+            return found, glob_matcher(glob for rule, _, _ in found for glob in rule.paths or ["/**", "~/**"])
 
         self._candidates = candidates
 
@@ -46,9 +45,11 @@ class Detector:
             zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
             if name != spelled and zones.is_denied(spelled):
                 zone = "denied"
+            if touch.access in _CHANGES and zone not in ("guard", "denied") and zones.is_policy(real):
+                zone = "policy"
             candidates, any_of_them = self._candidates(touch.access, zone)
-            for rule, paths, unless in candidates if any(map(any_of_them.fullmatch, names)) else ():
+            for rule, paths, unless in candidates if any(map(any_of_them, names)) else ():
                 for candidate in names if rule.paths else names[:1]:
-                    if (not rule.paths or paths.fullmatch(candidate)) and not unless.fullmatch(candidate):
+                    if (not rule.paths or paths(candidate)) and not unless(candidate):
                         yield Finding(rule, real, source=touch.source)
                         break

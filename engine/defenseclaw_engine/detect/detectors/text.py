@@ -3,10 +3,10 @@
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from defenseclaw_engine.detect.inspection import Hits, Inspection
 from defenseclaw_engine.detect.rules import InjectionRule, SecretRule, TextRule
+from defenseclaw_engine.detect.text.prefilter import Compiling
 from defenseclaw_engine.detect.text.scanner import TextScanner
 
 _RULE_ID = operator.attrgetter("rule.id")
@@ -15,8 +15,8 @@ _RULE_ID = operator.attrgetter("rule.id")
 class Detector:
     rule_types, needs_activity = (SecretRule, InjectionRule), False
 
-    def __init__(self, rules: Sequence[TextRule], cache: Path | None) -> None:
-        self._scan = TextScanner(rules, cache).scan
+    def __init__(self, rules: Sequence[TextRule], compiling: Compiling) -> None:
+        self._scan = TextScanner(rules, compiling).scan
 
     def inspect(self, inspection: Inspection) -> Iterator[Hits]:
         subject = inspection.subject

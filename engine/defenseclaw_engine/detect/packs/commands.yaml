@@ -716,10 +716,11 @@ rules:
     reason: An agent may not stop, reconfigure or remove the guard that checks it.
     programs: [defenseclaw, defenseclaw-gateway]
     args: '\S'
-    unless: '^ (-h|--version|status|start|run|service|events|scan|demo|tui|budget status|acp (status|verify|detect|catalog)|enterprise acp (list|verify)) '
+    unless: '^ (-h|--version|status|start|run|service|events|scan|demo|tui|doctor|diff|policy (check|show)|budget status|acp (status|verify|detect|catalog)|enterprise acp (list|verify)) '
     match:
       - defenseclaw-gateway stop
       - defenseclaw acp remove --all
+      - defenseclaw policy trust
       - defenseclaw acp setup --client zed --agent kiro --observe
     no_match: [defenseclaw acp status, defenseclaw scan --surface command 'acp remove']
 

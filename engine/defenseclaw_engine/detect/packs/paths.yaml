@@ -256,6 +256,16 @@ rules:
     match: [write .git/hooks/pre-commit, write .git/config]
     no_match: [write .husky/pre-commit, write .git/info/exclude]
 
+  - id: PATH-POLICY-FILE
+    family: path
+    severity: high
+    title: The guard's policy
+    reason: This file says what agents may do.
+    access: [write, create, move, delete, delete-tree]
+    zones: [policy]
+    match: [write .defenseclaw.yaml, rm .defenseclaw.yaml, mv .defenseclaw.yaml old.yaml, cp new.yaml .defenseclaw.yaml]
+    no_match: [read .defenseclaw.yaml, git add .defenseclaw.yaml]
+
   - id: PATH-AGENT-SETTINGS
     family: path
     severity: high

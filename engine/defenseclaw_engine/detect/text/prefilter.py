@@ -3,13 +3,15 @@
 import hashlib
 import platform
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import hyperscan
 
 from defenseclaw_engine.base.files import write_atomically
+from defenseclaw_engine.detect.rules import compiled
 
 # A pattern that Hyperscan cannot run exactly is widened; RE2 then confirms each hit.
 _FLAGS = hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_PREFILTER
@@ -31,9 +33,23 @@ def _compile(patterns: Sequence[bytes]) -> hyperscan.Database:
     return database
 
 
+class Compiling(NamedTuple):
+    cache: Path | None = None
+    writes_cache: bool = True
+    # For a pack from a project. Hyperscan can take minutes to compile a pattern that was made for that.
+    is_foreign: bool = False
+
+
+def prefilter_for(patterns: Sequence[str], compiling: Compiling) -> Callable[[bytes], list[int]]:
+    if not compiling.is_foreign:
+        return Prefilter(patterns, compiling).hits
+    searches = [compiled(pattern).search for pattern in patterns]
+    return lambda data: [index for index, search in enumerate(searches) if search(data)]
+
+
 class Prefilter:
-    def __init__(self, patterns: Sequence[str], cache: Path | None) -> None:
-        self._database = self._load([pattern.encode() for pattern in patterns], cache)
+    def __init__(self, patterns: Sequence[str], compiling: Compiling) -> None:
+        self._database = self._load([pattern.encode() for pattern in patterns], compiling)
         self._thread = threading.local()
 
     def hits(self, data: bytes) -> list[int]:
@@ -46,9 +62,9 @@ class Prefilter:
         return found
 
     @staticmethod
-    def _load(patterns: list[bytes], cache: Path | None) -> hyperscan.Database:
+    def _load(patterns: list[bytes], compiling: Compiling) -> hyperscan.Database:
         key = hashlib.sha256(repr((patterns, _FLAGS, platform.machine())).encode()).hexdigest()
-        file = cache / f"rules-{key[:32]}.db" if cache else None
+        file = compiling.cache / f"rules-{key[:32]}.db" if compiling.cache else None
         # Hyperscan refuses a database that is damaged, or was built by another version or for a better CPU.
         with suppress(OSError, hyperscan.error):
             if file:
@@ -65,6 +81,6 @@ class Prefilter:
                     raise BadPattern(index, str(error)) from None
             raise
         with suppress(OSError):
-            if file:
+            if file and compiling.writes_cache:
                 write_atomically(file, hyperscan.dumpb(database))
         return database

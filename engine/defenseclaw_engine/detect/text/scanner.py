@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.rules import InjectionRule, SecretRule, TextRule, compiled
 from defenseclaw_engine.detect.text import disguises
 from defenseclaw_engine.detect.text.key_blocks import Block, openings
-from defenseclaw_engine.detect.text.prefilter import Prefilter
+from defenseclaw_engine.detect.text.prefilter import Compiling, prefilter_for
 from defenseclaw_engine.detect.text.secrets import context_of, find_secrets
 
 _SENTENCE_BYTES = 160
@@ -28,20 +27,20 @@ CLEAN = Scan([])
 
 
 class TextScanner:
-    def __init__(self, rules: Sequence[TextRule], cache: Path | None) -> None:
+    def __init__(self, rules: Sequence[TextRule], compiling: Compiling) -> None:
         self._patterns = [
             (rule, disguises.fold_pattern(pattern) if isinstance(rule, InjectionRule) else pattern)
             for rule in rules
             for pattern in rule.pattern
         ]
         self._blocks = [rule for rule in rules if isinstance(rule, SecretRule) and rule.until]
-        self._prefilter = Prefilter([*(pattern for _, pattern in self._patterns), disguises.encoding_hints()], cache)
+        self._hits = prefilter_for([*(pattern for _, pattern in self._patterns), disguises.encoding_hints()], compiling)
 
     def scan(
         self, data: bytes, *, injections: bool = True, look_behind: int = 0, carry: str = "", is_glance: bool = False
     ) -> Scan:
         """The first `look_behind` bytes were judged before, so only findings that end after them count."""
-        hits = self._prefilter.hits(data)
+        hits = self._hits(data)
         disguised = injections and not data.isascii()
         if not (hits or carry or disguised):
             return CLEAN
@@ -76,7 +75,7 @@ class TextScanner:
         text = b"\n\0\n".join(plain)
         found = [
             replace(finding, start=0, end=len(data))
-            for rule, pattern in (self._patterns[at] for at in self._prefilter.hits(text) if at < len(self._patterns))
+            for rule, pattern in (self._patterns[at] for at in self._hits(text) if at < len(self._patterns))
             if isinstance(rule, InjectionRule)
             for finding in _injection(rule, pattern, text, 0)
         ]

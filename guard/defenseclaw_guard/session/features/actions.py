@@ -223,5 +223,5 @@ def _record(session: Session, action: _Action, *, is_running: bool = False) -> N
 
 def _send(session: Session, deed: Deed, id: str = "") -> None:
     method = methods.PROMPT if deed.verb == "turn" else ""
-    origin = Origin(TO_EDITOR, method, "tool", session.label, id, session.turn_id, 0, deed=deed)
+    origin = Origin(TO_EDITOR, method, "tool", session.label, id, session.turn_id, 0, deed=deed, layer=session.layer)
     session.conversation.report(Allow(origin, b"", time.time_ns() // 1000, 0, False, is_action=True))

@@ -47,7 +47,7 @@ def note_folders(session: Session, folders: list[str]) -> None:
 
 def begin_turn(context: FrameContext) -> Task[None]:
     conversation, project = context.conversation, context.session.states.of(_Project)
-    if conversation.settings.checkpoints and conversation.host.checkpoint and context.session.id:
+    if context.session.settings.checkpoints and conversation.host.checkpoint and context.session.id:
         project.open_turns.add(context.turn_id)
         yield from _hold(context, "begin", context.turn_id)
 

@@ -47,7 +47,12 @@ def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
     # An edit that has had its values put back must find them in the file.
     redacts = not model_sightings.serves_a_call(context.session, path)
     verdict, hidden = yield from judging.judge_and_redact(
-        context, preceded_by=before, source=context.session.shown_path(path), exposure="kept", redacts=redacts
+        context,
+        preceded_by=before,
+        source=context.session.shown_path(path),
+        exposure="kept",
+        redacts=redacts,
+        result_of=Intent("read", reads=[path]),
     )
     if verdict.raw_action == verdict.action == "allow" or (yield from gate.may_pass(context, verdict)):
         secret_files.remember(context.session, path, hidden)
@@ -94,7 +99,7 @@ def _terminal_output(intent: Intent, request_id: str, context: FrameContext) -> 
     """Or its exit status."""
     if ending := actions.ending_in(as_object(context.frame.message.get("result")), ""):
         actions.note_end(context.session, "editor", request_id, ending)
-    verdict, _ = yield from judging.judge_and_redact(context, source=intent.summary, exposure="kept")
+    verdict, _ = yield from judging.judge_and_redact(context, source=intent.summary, exposure="kept", result_of=intent)
     if (yield from gate.may_pass(context, verdict)):
         # The agent waits meanwhile, so that it can go on if the user opens the wall.
         output = as_text(as_object(context.frame.message.get("result")).get("output"))

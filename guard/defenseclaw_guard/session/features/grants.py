@@ -50,7 +50,7 @@ def is_covered(session: Session, intent: Intent, needed: frozenset[str], *, is_o
         is_own_rule
         or "all" in reaches
         or ("edits" in reaches and needed == {_WORKSPACE_EDITS})
-        or kinds.issubset(session.conversation.settings.auto_approve)
+        or kinds.issubset(session.settings.auto_approve)
     )
     is_blind = intent.kind == "execute" and not intent.commands
     return not is_blind and (needed <= session.states.of(_Granted) or (is_allowed and _is_understood(session, intent)))

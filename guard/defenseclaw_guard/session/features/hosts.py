@@ -100,7 +100,7 @@ def note_passed(session: Session, intent: Intent | None, *, was_approved: bool =
 def _state(conversation: Conversation) -> _Decided:
     state = conversation.states.of(_Decided)
     now = (
-        conversation.settings,
+        (conversation.settings, *conversation.layer_settings.values()),
         [(session.turn_id, taint_and_approvals.saw_injection(session)) for session in conversation.running()],
     )
     if state.valid_for != now or len(state.refusals) > _MAX_REMEMBERED:

@@ -54,7 +54,7 @@ class TurnUsage:
         self.calls_from_model = 0
         self.chunk_reports: list[Tokens] = []
         self._read_before = model_sightings.requests_read(prompt.conversation)
-        self.is_over_budget, self.has_budget = False, prompt.conversation.settings.metered
+        self.is_over_budget, self.has_budget = False, prompt.session.settings.metered
         hold = Metering("reserve", self._id, label(self._session.model), (input_tokens, 0, 0, 0))
         self.reservation = hold if self.has_budget else None
 
@@ -138,7 +138,7 @@ class ModelCallUsage:
         self._origin = judging.origin_in(session, "model/request", "model", frame_count=0)
         sent = min(request.text_bytes / _BYTES_PER_TOKEN, _MAX_ESTIMATED_PROMPT_TOKENS), 0, 0, 0
         hold_id, model = _hold_id(session.conversation.new_turn_id()), label(request.model)
-        self._conversation, self.has_budget = session.conversation, session.conversation.settings.metered
+        self._conversation, self.has_budget = session.conversation, session.settings.metered
         self._hold = Metering("reserve", hold_id, model, sent, of="model_call")
 
     def reserve(self) -> Task[Verdict]:

@@ -67,7 +67,7 @@ class Exchange:
         self._session = session = _session_of(self._conversation, self._request)
         model_sightings.note_request(session, is_read=bool(self.response))
         checked = self._conversation.states.of(_Checked if self._can_change else _CheckedUnchangeable)
-        checked.make_room(self._conversation.settings.generation)
+        checked.make_room(session.settings.generation)
         items, outcomes, fresh = self._request.items, {}, []
         for item in items:
             if item not in checked.recent and item in checked.older:

@@ -103,7 +103,9 @@ def _checked_result(session: Session, host: str, call: Call, result: Any) -> Tas
     is_foreign = bool(call.name) and (intent.kind == "fetch" or (intent.kind == "other" and not intent.commands))
     is_data, source = type(result) is dict, session.shown_path(intent.summary) or call.name
     texts = _texts_in(result, is_data=is_data)
-    replacements, verdict = yield from _judge(session, host, "content" if is_foreign else "context", texts, source)
+    replacements, verdict = yield from _judge(
+        session, host, "content" if is_foreign else "context", texts, source, intent
+    )
     if verdict.action == "confirm":
         yield from streams.release(session)
         origin, source = _origin(session, host), session.conversation.markers.hide(source)
@@ -121,10 +123,11 @@ def _in_form_of(result: Any, text: str) -> Any:
 
 
 def _judge(
-    session: Session, host: str, role: Role, texts: list[Text], source: str
+    session: Session, host: str, role: Role, texts: list[Text], source: str, result_of: Intent | None = None
 ) -> Task[tuple[dict[Text, str], Verdict]]:
     markers = session.conversation.markers
     subject = Subject("model", [(role, _joined(texts))], source=to_utf8(source), exposure="kept")
+    subject.found_in = judging.files_behind(session, result_of)
     verdict = yield from judging.evaluate(session, Evaluate(0, _origin(session, host), subject))
     if verdict.action == "block":
         raise DefenseClawError(verdict.reason)

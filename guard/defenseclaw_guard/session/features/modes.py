@@ -75,7 +75,7 @@ def reaches(session: Session) -> set[HandsOffScope | None]:
     # A no-prompts flag on the command line holds until the session has a mode of its own.
     by_flag = conversation.agent.hands_off if modes.mode.real is None else None
     found = {by_flag, modes.mode.reach, *(control.reach for control in modes.options.values())}
-    return found if conversation.settings.hands_off == "emulate" else set()
+    return found if session.settings.hands_off == "emulate" else set()
 
 
 def _reach(session: Session, control: _Control, value: object) -> HandsOffScope | None:
@@ -106,7 +106,7 @@ def choose(context: FrameContext) -> Task[None]:
     key = "modeId" if context.method == methods.SET_MODE else "value"
     control, chosen = session.states.of(_Modes).control(as_text(params.get("configId"))), params.get(key)
     reach = _reach(session, control, chosen)
-    if (reach or _is_deciding(session, control, chosen)) and conversation.settings.hands_off == "refuse":
+    if (reach or _is_deciding(session, control, chosen)) and session.settings.hands_off == "refuse":
         yield from gate.apply_ruling(context, _REFUSED)
         return
     if not (yield from gate.check(context)):
@@ -174,7 +174,7 @@ def _follow(context: FrameContext, control: _Control, at: Pointer, value: object
         pass
     elif by_flag and (reach or is_deciding):
         _switch_back(session, control, value, flag_mode, by_flag)
-    elif reach or (is_deciding and conversation.settings.hands_off == "refuse"):
+    elif reach or (is_deciding and session.settings.hands_off == "refuse"):
         _switch_back(session, control, value, value, reach)
     elif value != control.real:
         control.change(value, flag_mode, by_flag)
@@ -192,7 +192,7 @@ def _switch_back(
         control.change(value, value)
         return
     control.left = value
-    number = control.change(real, real if conversation.settings.hands_off == "refuse" else shown)
+    number = control.change(real, real if session.settings.hands_off == "refuse" else shown)
     if control.option_id and not control.takes_set_mode:
         method, change = methods.SET_OPTION, {"configId": control.option_id, "value": real}
         change |= {"type": "boolean"} if real is False else {}

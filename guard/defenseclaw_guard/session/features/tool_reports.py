@@ -46,6 +46,7 @@ def relay_update(context: FrameContext) -> Task[None]:
         unmediated=not session.is_replaying,
         source=session.shown_path(intent.summary),
         exposure="reached" if has_reached else "",
+        result_of=intent,
     )
     if refusal:
         # The editor would show the agent's complaint about an invalid input.

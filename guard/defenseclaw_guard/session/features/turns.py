@@ -6,6 +6,7 @@ from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import files_in_prompt, intent_of_launch
 from defenseclaw_engine.base.json_values import as_object, as_text, objects_in
 from defenseclaw_engine.model.intent import Intent
+from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_guard.session import gate, judging, replies
 from defenseclaw_guard.session.context import FrameContext
@@ -17,6 +18,7 @@ from defenseclaw_guard.session.features import (
     hosts,
     metering,
     modes,
+    project_policy,
     refusals,
     secret_files,
     stops,
@@ -60,9 +62,10 @@ def _session_opened(workspace: Workspace, folders: list[str], context: FrameCont
             taint_and_approvals.inherit_taint(context.session, origin)
     if context.session.id and "result" in context.frame.message:
         context.session.workspace = workspace
+        yield from project_policy.open_session(context.session, folders)
         checkpoints.note_folders(context.session, folders)
     walls.end_opening(context.session, workspace)
-    return modes.relay_report(context)
+    yield from modes.relay_report(context)
 
 
 def close_session(context: FrameContext) -> Task[None]:
@@ -81,6 +84,9 @@ def prompt(context: FrameContext) -> Task[None]:
     session = context.session
     if not (yield from modes.await_switch(session)):
         context.answer(replies.result(context.frame.id, {"stopReason": "cancelled"}))
+        return
+    if refusal := (yield from project_policy.begin_turn(session)):
+        yield from gate.apply_ruling(context, Ruling("block", refusal, severity="MEDIUM", applies_in_observe_mode=True))
         return
     context.turn_id = context.conversation.new_turn_id()
     usage = metering.estimate(context)

@@ -43,16 +43,18 @@ class _UsesTerminals:
 
 def follow(session: Session) -> None:
     """Brings the walls up to date with all sessions and the disk. It is cheap, so it is done around each command."""
-    conversation, settings = session.conversation, session.conversation.settings
+    conversation = session.conversation
     conversation.refresh_ports()
     if (sandbox := conversation.sandbox) is None:
         return
     live = [conversation.no_session, *conversation.sessions.values()]
     workspaces = {*(other.workspace for other in live), *conversation.states.of(_Opening)}
-    allowed = [*settings.allowed_paths, *(folder for other in live for folder in other.workspace.opened)]
+    allowed = [folder for other in live for folder in (*other.settings.allowed_paths, *other.workspace.opened)]
+    denied = [path for other in live for path in other.settings.denied_paths]
+    policy_files = {path for other in live for path in other.settings.policy_files}
     openings = [each.opening for other in live for each in other.states.of(_Calls).opened]
     try:
-        sandbox.follow(workspaces, allowed, settings.denied_paths, openings)
+        sandbox.follow(workspaces, list(dict.fromkeys(allowed)), set(denied), policy_files, openings)
     except (DefenseClawError, OSError) as error:
         session.tell(
             "could not move the sandbox's walls",
@@ -91,8 +93,8 @@ class _Told(set[str]):
 
 def tell_once(session: Session, headline: str, detail: str) -> None:
     """Once in a session, for what would otherwise be said in every turn."""
-    if headline not in (told := session.states.of(_Told)):
-        told.add(headline)
+    if (notice := f"{headline} {detail}") not in (told := session.states.of(_Told)):
+        told.add(notice)
         session.tell(headline, detail)
 
 
