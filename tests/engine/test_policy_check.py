@@ -62,6 +62,7 @@ def test_our_own_changes_go_to_config_yaml_and_add_to_what_is_included(rig, oper
         (None, "config.yaml:4: include: .*team.yaml does not exist"),
         ("\n", "config.yaml:4: include: .*team.yaml is empty"),
         ("\ninclude: ../.defenseclaw/config.yaml", "team.yaml:2: include: .* leads back to itself"),
+        ("acp:\n\tmode: action", "team.yaml:2: not valid YAML: it is indented with a tab"),
         ("profiles: {}", "team.yaml:1: profiles: this key belongs under `acp`"),
         ("deployment_mode: user", "team.yaml:1: deployment_mode: only config.yaml"),
         (

@@ -187,3 +187,14 @@ async def test_a_delivered_credential_is_offered_to_its_user(rig):
     token_file.touch(0o600)
     async with console(rig) as pilot:
         await until(pilot, "You are enrolled for zed/kiro")
+
+
+async def test_a_projects_policy_is_shown_with_its_sources_and_trusted(rig, monkeypatch):
+    monkeypatch.chdir(rig.workspace)
+    (rig.workspace / ".defenseclaw.yaml").write_text("block_at: HIGH\nauto_approve: [execute]\n")
+    async with console(rig, "policy") as pilot:
+        await until(pilot, "Defaults")
+        await step(pilot, "o", "auto_approve: execute  ignored")
+        assert "1  block_at: high  tightens" in screen_text(pilot.app)
+        await step(pilot, "T", "Trust this project's policy?")
+        await step(pilot, "y", "auto_approve: execute  loosens")

@@ -1,6 +1,7 @@
 """Loads YAML into a model, with errors that give the line and the nearest right name."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -69,7 +70,10 @@ class YamlFile:
             self.value = loader.construct_document(self._root) if self._root else None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
-            raise self._fault(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}") from None
+            line = mark.line + 1 if mark else 1
+            nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+            cause = next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, nearby)), error.problem)
+            raise self._fault(line, f"not valid YAML: {cause}") from None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             raise self._fault(1, f"not valid YAML: {str(error).splitlines()[0]}") from None
 
@@ -144,6 +148,12 @@ class YamlFile:
                     unvisited += [value] if isinstance(key, yaml.ScalarNode) else [key, value]
 
 
+# What comes with text that was pasted from a page or a chat, and is hard to see.
+_CAUSES = {
+    r"(?m)^ *\t": "it is indented with a tab; use spaces",
+    r":\xa0|(?m:^ *\xa0)": "there is a no-break space in this line or the one before; type an ordinary one",
+    r"(?m)^```": "remove the ``` lines",
+}
 _PLAIN_MESSAGES = {
     "tuple_type": "should be a list, such as [one, two]",
     "model_type": "should be a section of `key: value` lines",

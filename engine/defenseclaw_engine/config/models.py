@@ -22,7 +22,8 @@ DEFAULT_PORT = 18970
 DEFAULT_PROFILE = "default"
 
 ProfileSource = Literal["binding", "agent", "client", "default"]
-Threshold = Literal["low", "medium", "high", "critical"]
+# Events and rules write a severity in capitals.
+Threshold = Annotated[Literal["low", "medium", "high", "critical"], BeforeValidator(lambda given: str(given).lower())]
 # Agents run these kinds of tool themselves, so denying the method has to deny the kind.
 METHOD_OF_TOOL_KIND = {"read": READ_FILE, "execute": CREATE_TERMINAL, **dict.fromkeys(WRITING_KINDS, WRITE_FILE)}
 
