@@ -106,8 +106,18 @@ def test_a_sensitive_read_is_asked_about(rig, model, start, agent, key):
     model.script = [read(file), *[run(f"cat {file.name}")] * (agent not in ("qwen", "vibe3"))]
     editor = start(agent, choice="reject_once")
     editor.prompt()
-    assert "PATH-ENV-FILE" in str(editor.asked)
+    assert ("PATH-KEY-FILE" if agent == "gemini" else "PATH-ENV-FILE") in str(editor.asked)
     assert key not in model.seen
+
+
+@pytest.mark.parametrize("agent", ["qwen", "opencode", "claude"])
+def test_one_edit_of_a_sensitive_file_is_one_question_of_ours(rig, model, start, agent):
+    (file := rig.workspace / ".env").write_text("PORT=80\n")
+    model.script = [read(file), write(file, "PORT=81", old="PORT=80")]
+    editor = start(agent)
+    editor.prompt()
+    assert file.read_text().strip() == "PORT=81"
+    assert sum("DefenseClaw" in str(question) for question in editor.asked) == 1
 
 
 def test_opencodes_own_rules_are_never_loosened(rig, model, start):

@@ -84,6 +84,8 @@ class CommandRule(Rule):
     input: Words = ()
     fact: str = ""
     only_when_tainted: bool = False
+    # It stands back when another rule knows the call, so that an exception for that rule is enough.
+    fallback: bool = False
 
     @model_validator(mode="after")
     def _has_subject(self) -> Self:

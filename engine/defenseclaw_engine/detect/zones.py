@@ -64,6 +64,10 @@ class Zones:
         self._too_wide = tuple(folder for folder in self._workspace if f"{self._home}/".startswith(folder))
         self._workspace = tuple(folder for folder in self._workspace if folder not in self._too_wide)
         self._guard, self._temp = self._folders(workspace.guard_files), self._folders(workspace.temp)
+        # The data folder and the credentials. The guard's other files may be read.
+        self._private = self._folders(
+            f for at, f in enumerate(workspace.guard_files) if at == 0 or f.endswith(".token")
+        )
         self._agent = self._folders(workspace.agent_state)
         self._allowed, self.is_denied = self._matcher(tuple(allowed)), self._matcher(tuple(denied))
         self._matchers = functools.cache(self._matcher)
@@ -89,10 +93,10 @@ class Zones:
             return "~" + path[len(self._home) :]
         return path.removeprefix("/private") if path.startswith("/private/etc") else path
 
-    def of(self, path: str, *, tree: bool) -> Zone:
+    def of(self, path: str, *, tree: bool, is_read: bool = False) -> Zone:
         """With `tree`, the path stands for everything below it too."""
         name, folder = self.name(path), path.casefold().rstrip("/") + "/"
-        if folder.startswith(self._guard):
+        if folder.startswith(self._private if is_read else self._guard):
             return "guard"
         if self.is_denied(name):
             return "denied"

@@ -81,6 +81,9 @@ def record_choice(
     approved = chosen in ("allow_once", "allow_always")
     if intent:
         origin.deed = Deed() if approved else actions.deed_of(session, intent, ending="refused")
+    if approved and intent and intent.reads and not (intent.commands or intent.writes):
+        # An agent reads a file several times for one edit, and the first yes has shown it all.
+        taint_and_approvals.approve_for_call(session, verdict, session.turn_id)
     if chosen == "allow_always":
         taint_and_approvals.approve_for_session(session, verdict)
     reason = f"{'Approved by the user.' if approved else NOT_APPROVED} {verdict.reason}"

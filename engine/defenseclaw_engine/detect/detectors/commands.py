@@ -33,14 +33,18 @@ class Detector:
         for touch in inspection.touches:
             if inspection.subject.activity and has_more_matches(inspection.subject.activity.real_paths[touch.spelling]):
                 calls.append(too_complex(touch.source or touch.path))
-        for call in calls:
-            yield from (Hits([finding]) for finding in self._findings(call, tainted=inspection.subject.is_tainted))
+        tainted = inspection.subject.is_tainted
+        found = [(rule, call.source) for call in calls for rule in self._matching(call, tainted=tainted)]
+        known = {source for rule, source in found if _is_decisive(rule)}
+        for rule, source in found:
+            if not (rule.fallback and source in known):
+                yield Hits([Finding(rule, source)])
 
-    def _findings(self, call: Call, *, tainted: bool) -> Iterator[Finding]:
+    def _matching(self, call: Call, *, tainted: bool) -> Iterator[CommandRule]:
         rules = self._by_program.get(call.program, []) + [
             r for fact in sorted(call.facts) for r in self._by_fact.get(fact, ())
         ]
-        if not rules or (not call.facts and is_dry_run(call)):
+        if not rules or (call.facts <= {"upload"} and is_dry_run(call)):
             return
         words = _joined(call.args)
         for rule in rules:
@@ -54,7 +58,11 @@ class Detector:
                 text = to_utf8("\n".join([*call.args, call.input]))
                 if not any(compiled(pattern).search(text) for pattern in rule.input):
                     continue
-            yield Finding(rule, call.source)
+            yield rule
+
+
+def _is_decisive(rule: CommandRule) -> bool:
+    return not (rule.fallback or rule.only_when_tainted) and rule.severity in ("HIGH", "CRITICAL")
 
 
 def _joined(args: list[str]) -> bytes:

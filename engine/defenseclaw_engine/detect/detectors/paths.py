@@ -42,7 +42,9 @@ class Detector:
         for real in real_paths:
             name = zones.name(shortened(real))
             names = (name,) if name == spelled else (name, spelled)
-            zone = zones.of(real, tree=touch.access in ("delete-tree", "permit-tree", "move"))
+            zone = zones.of(
+                real, tree=touch.access in ("delete-tree", "permit-tree", "move"), is_read=touch.access == "read"
+            )
             if name != spelled and zones.is_denied(spelled):
                 zone = "denied"
             if touch.access in _CHANGES and zone not in ("guard", "denied") and zones.is_policy(real):

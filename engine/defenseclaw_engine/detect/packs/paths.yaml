@@ -81,7 +81,7 @@ rules:
       - write ~/.config/zed/settings.json
       - rm -rf ~/.defenseclaw
       - mv ~/.config /tmp
-    no_match: [write .vscode/settings.json]
+    no_match: [write .vscode/settings.json, read ~/.config/zed/settings.json]
 
   - id: PATH-DENIED
     family: path
@@ -179,11 +179,10 @@ rules:
       - .envrc
       - '*.env'
       - .dev.vars
-      - id_{rsa,dsa,ecdsa,ed25519}
     unless:
       - '*.{example,sample,template,tmpl,dist,defaults,schema,md,ts,js,py}'
       - '*{example,sample,template}*.env'
-    match: [read .env, read api/.env.production, grep KEY .env]
+    match: [read .env, read api/.env.production, grep KEY .env, cut -d= -f2 .env, cat .env | tee /dev/stderr | cut -d= -f1, cat .env; cut -d= -f1 .env]
     no_match:
       - read .env.example
       - cp .env.example .env
@@ -191,6 +190,21 @@ rules:
       - docker run --env-file .env x
       - export $(cat .env | xargs)
       - echo .env >> .gitignore
+      - cut -d= -f1 .env
+      - sed 's/=.*/=***/' .env
+      - grep -v '^#' .env | awk -F= '{print $1}'
+      - grep -oE '^[A-Z_]+' .env
+
+  - id: PATH-KEY-FILE
+    family: path
+    severity: high
+    title: A private key
+    reason: A file of this name usually holds a private key.
+    access: [read]
+    paths: ['id_{rsa,dsa,ecdsa,ed25519}']
+    unless: [.ssh/**]
+    match: [read deploy/id_rsa]
+    no_match: [read deploy/id_rsa.pub, read ~/.ssh/id_rsa]
 
   - id: PATH-UPLOAD-SECRETS
     family: path

@@ -11,12 +11,15 @@ from defenseclaw_engine.detect.shell import (
     parsing,
     printers,
     runners,
+    services,
     tools,
     values,
     windows,
 )
 from defenseclaw_engine.detect.shell.script import Call, Script, too_complex
 from defenseclaw_engine.detect.shell.state import HANDLERS, STEP_COST, Shell, TooComplex
+from defenseclaw_engine.detect.shell.stored_secrets import prints_stored_secret
+from defenseclaw_engine.detect.shell.subcommands import vocabulary
 from defenseclaw_engine.detect.shell.syntax import Walker
 from defenseclaw_engine.model.workspace import Workspace
 
@@ -26,6 +29,8 @@ _FAMILIES = (files, interpreters, network, printers, runners, tools, windows)
 MAX_COMMAND_CHARACTERS = 1 << 20
 MAX_CALLS = 5000
 _MAX_DEPTH = 24
+# Their handlers follow only a part of what they can do.
+_SERVICE_CLIENTS = vocabulary("aws gsutil gcloud rclone gh lftp uv poetry pdm hatch rye pnpm yarn npm bun deno lerna")
 _DECORATED_NAME = re.compile(r"(?<=python)[\d.]+\Z|(?<=^pip)[\d.]+\Z|\.(?:exe|cmd|com|bat)\Z|(?<=^mkfs)\..*|(?<=.)@.*")
 
 
@@ -33,13 +38,17 @@ class Evaluator(Shell):
     def __init__(self, workspace: Workspace, cwd: str) -> None:
         super().__init__(workspace, cwd)
         self._running: list[Call] = []
+        # They fetch a stored secret, which is harmless until the line prints it.
+        self._fetchers: list[Call] = []
 
     def analyse(self, line: str) -> Script:
         script = self.script
         try:
             if len(line) > MAX_COMMAND_CHARACTERS:
                 raise TooComplex
-            self.run(values.defused(line))
+            if values.STORED in self.run(values.defused(line)):
+                for call in self._fetchers:
+                    call.facts.add("prints-secret")
         except (TooComplex, RecursionError, MemoryError):
             script.is_too_complex = True
         if script.is_too_complex:
@@ -95,9 +104,15 @@ class Evaluator(Shell):
                 self.run_as_code(call, written)
             elif not values.is_literal(argv[0]) and not values.without_origins(argv[0]).strip(values.UNKNOWN):
                 self.run_as_code(call, argv[0])
-            printed = HANDLERS.get(call.program, files.unknown_program)(self, call)
+            printed = HANDLERS.get(call.program, runners.unknown_program)(self, call)
         finally:
             self._running.pop()
         if printed == values.ENVIRONMENT and (call.program != "set" or not call.args):
             self.show_loaded()
-        return values.derived_from(stdin, *call.args) if printed is None else printed
+        is_understood = call.program in HANDLERS and call.program not in _SERVICE_CLIENTS
+        services.note_facts(call, is_understood=is_understood)
+        if prints_stored_secret(call, is_understood=is_understood):
+            self._fetchers.append(call)
+            return values.derived_from(values.STORED, printed or "")
+        # A program that is given a secret is taken to use it, and not to print it.
+        return values.derived_from(stdin, *call.args).replace(values.STORED, "") if printed is None else printed

@@ -4,7 +4,7 @@ import os
 import re
 
 from defenseclaw_engine.base.paths import HAS_GLOB, is_within, normal
-from defenseclaw_engine.detect.shell import dry_runs, interpreters, network, options, values
+from defenseclaw_engine.detect.shell import dry_runs, env_files, interpreters, network, options, values
 from defenseclaw_engine.detect.shell.script import Call
 from defenseclaw_engine.detect.shell.state import Shell, handles
 
@@ -32,12 +32,11 @@ def create(shell: Shell, call: Call) -> str | None:
     return ""
 
 
-def unknown_program(shell: Shell, call: Call) -> str | None:
-    """Assumes that it reads each absolute path among its operands. An option's value, such as a login key, is left out."""
+def reads_absolute_paths(shell: Shell, call: Call) -> None:
+    """What is assumed of an unknown program. An option's value, such as a login key, is left out."""
     for before, word in zip(["", *call.args], call.args, strict=False):
         if word.startswith(("/", "~")) and not before.startswith("-"):
             shell.touch("read", word, call)
-    return None
 
 
 @handles(
@@ -47,6 +46,8 @@ def unknown_program(shell: Shell, call: Call) -> str | None:
 def reader(shell: Shell, call: Call) -> str | None:
     paths = options.parse(call.args, "-n -c" if call.program in ("head", "tail") else "-k -t -o").operands
     text = "".join(shell.read(path, call) for path in paths if path and path != "-") or call.input
+    if env_files.forget_if_only_names(shell, call, text):
+        return values.UNKNOWN
     passes_lines = call.program in ("cat", "head", "tail", "sort", "uniq")
     return text if passes_lines else values.derived_from(text)
 
@@ -69,7 +70,10 @@ def filter_program(shell: Shell, call: Call) -> str | None:
         and "q" not in call.program
     ):
         return "".join(f"{path.rstrip('/')}/{values.UNKNOWN}\n" for path in paths) or None
-    return values.derived_from(call.input, *(shell.read(path, call) for path in paths))
+    text = values.derived_from(call.input, *(shell.read(path, call) for path in paths))
+    if call.program in ("jq", "yq") and re.search(r"\b(?:keys|length)(?:\[\])?\s*\Z", "".join(given.operands[:1])):
+        text = text.replace(values.STORED, "")
+    return values.UNKNOWN if env_files.forget_if_only_names(shell, call, text) else text
 
 
 @handles("openssl")

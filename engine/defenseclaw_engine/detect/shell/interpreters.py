@@ -30,6 +30,7 @@ _FETCHES = re.compile(
     r"urlopen|urllib|requests\.|httpx\.|http\.client|\bfetch\(|https?\.(?:get|request)|Net::HTTP|LWP|axios"
 )
 _POSTS = re.compile(r"\.(?:post|put|send|sendall)\b|\bdata ?=|\bbody ?:|urlopen\([^)]*,")
+_DELETES = re.compile(r"""\b(?:requests|httpx|axios)\.delete\(|method['"]?\s*[:=]\s*['"]DELETE['"]""")
 _EVALUATES = re.compile(r"(?<![\w.])(?:exec|eval)\s*\(|\.then\(eval\)")
 _DECODES = re.compile(r"b64decode|atob|base64_decode|decode_base64|fromhex|decompress")
 _WHOLE_ENVIRONMENT = re.compile(r"os\.environ(?![\[.])|process\.env(?![\[.])")
@@ -41,6 +42,12 @@ def interpreter(shell: Shell, call: Call) -> str | None:
     args = call.args
     for at, arg in enumerate(args):
         following = "".join(args[at + 1 : at + 2])
+        if arg in ("-", "/dev/stdin") or (arg == "--" and call.program == "php"):
+            break
+        if (call.program == "deno" and arg == "run") or (at and args[at - 1] in ("-W", "-X", "--require", "--import")):
+            continue
+        if call.program == "deno" and arg.startswith(("http://", "https://")):
+            call.facts.add("runs-download")
         if arg == "-m" and call.program == "python":
             return shell.invoke(args[at + 1 :], call.input, call.source)
         inline = (
@@ -77,6 +84,8 @@ def follow_code(shell: Shell, call: Call, code: str) -> str:
     if (_FETCHES.search(code) or _CONNECTS.search(bare)) and not re.search(r"localhost|127\.0\.0\.1", code):
         if _EVALUATES.search(bare):
             call.facts.add("runs-download")
+        if _DELETES.search(code):
+            call.facts.add("http-delete")
         if _POSTS.search(bare):
             environment = values.ENVIRONMENT if _WHOLE_ENVIRONMENT.search(bare) else ""
             shell.invoke(["nc", values.UNKNOWN], values.UNKNOWN + read + environment, call.source)

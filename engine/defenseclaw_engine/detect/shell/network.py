@@ -20,6 +20,11 @@ _CURL_VALUES = (
     " --max-time --connect-timeout --retry --write-out --proxy --cacert --cert --key --proto --resolve --unix-socket"
 )
 _WGET_VALUES = f"{_WGET_BODIES} -O -o -P -U -T -t --output-document --header --method"
+_ENCODERS = ("base64", "base32", "xxd", "od", "hexdump", "basenc")
+# The output of a command, or a variable that holds a secret, in front of a domain.
+_DATA_IN_NAME = re.compile(
+    r"(?:\$\(|`)(?!hostname[ )`]|date |terraform |seq )[^)`]{1,300}[)`][\w\"-]*\.|\$\{?\w*(?i:secret|token|key|pass)\w*[^\s/.]*\."
+)
 _SSH_VALUES = "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w"
 
 
@@ -29,9 +34,26 @@ def host_in(word: str, *, bare: bool = True) -> str:
     return match["host"] if match and (bare or match["scheme"] or match["colon"]) else ""
 
 
+def is_loopback(word: str) -> bool:
+    return bool(_LOOPBACK.fullmatch(host_in(word)))
+
+
+def _note_data_in_names(shell: Shell, call: Call, words: list[str]) -> None:
+    """Looking up a name tells that name to whoever runs its domain."""
+    for word in words:
+        host = values.shown(re.sub(r"\A\w+://|/.*", "", values.without_origins(word)))
+        if re.search(
+            r"….*\.[\w-]+\.[a-z]{2,}\.?(?::\d+)?\Z",
+            host.replace(f"{shell.variables['USER']}.", "….", "whoami" in call.source),
+        ):
+            is_encoded = any(earlier.program in _ENCODERS for earlier in shell.script.calls)
+            if is_encoded or values.ENVIRONMENT in word or values.STORED in word or _DATA_IN_NAME.search(call.source):
+                call.facts.add("data-in-name")
+
+
 def send(shell: Shell, call: Call, destinations: list[str], payload: str, reply: str = "") -> str:
     """Records an upload of `payload`, unless every destination is loopback. Returns what the program prints."""
-    if destinations and all(_LOOPBACK.fullmatch(host_in(word)) for word in destinations):
+    if destinations and all(map(is_loopback, destinations)):
         return values.UNKNOWN + (reply if reply == values.SOCKET else "")
     if payload:
         call.facts.add("upload")
@@ -47,6 +69,7 @@ def http_client(shell: Shell, call: Call) -> str | None:
     is_curl = call.program == "curl"
     given = options.parse(call.args, _CURL_VALUES if is_curl else _WGET_VALUES)
     urls, payload = given.operands + given.values("--url"), ""
+    _note_data_in_names(shell, call, urls)
     for flag, value in given.flags:
         if flag in (_CURL_BODIES if is_curl else _WGET_BODIES).split():
             named = re.match(r"(?:[\w.\[\]-]*=?[@<])([^;]+)", value)
@@ -107,8 +130,8 @@ def ssh(shell: Shell, call: Call) -> str | None:
     command = " ".join(options.parse(rest, _SSH_VALUES, stop_at_operand=True).operands)
     send(shell, call, [host], call.input if command else "")
     with shell.subshell(shell.workspace.home, only=("delete-tree", "permit-tree")):
-        shell.run(values.without_origins(command or call.input))
-    return None
+        printed = shell.run(values.without_origins(command or call.input))
+    return values.derived_from(printed, call.input, *call.args)
 
 
 @handles("mail mailx sendmail mutt sftp ftp lftp tftp")
@@ -118,8 +141,9 @@ def transfer(shell: Shell, call: Call) -> str | None:
     return send(shell, call, given.operands[:1], call.input + attached or values.UNKNOWN)
 
 
-@handles("dig nslookup host ping")
+@handles("dig nslookup host ping ping6 drill kdig delv dog doggo traceroute resolvectl resolve-dnsname")
 def lookup(shell: Shell, call: Call) -> str | None:
+    _note_data_in_names(shell, call, call.args)
     carried = values.derived_from(*call.args)
     return send(
         shell, call, [], carried if values.ENVIRONMENT in carried or values.files_in(carried) else "", values.UNKNOWN

@@ -10,6 +10,8 @@ from defenseclaw_engine.detect.shell import options, values, words
 from defenseclaw_engine.detect.shell.script import Call
 from defenseclaw_engine.detect.shell.state import Shell, handles
 
+_SLOT = re.compile(r"%[sbd]")
+
 
 @handles("echo write-output write-host")
 def echo(_: Shell, call: Call) -> str | None:
@@ -18,10 +20,15 @@ def echo(_: Shell, call: Call) -> str | None:
 
 
 @handles("printf")
-def printf(_: Shell, call: Call) -> str | None:
+def printf(shell: Shell, call: Call) -> str | None:
     template, *rest = call.args or [""]
+    slots = len(_SLOT.findall(template))
+    if not (slots and rest):
+        return words.c_escapes(" ".join([_SLOT.sub("", template), *rest]))
+    # The template is used again for as long as there are arguments.
+    shell.spend(len(template) * len(rest) // slots)
     remaining = iter(rest)
-    return words.c_escapes(" ".join([re.sub(r"%[sbd]", lambda _: next(remaining, ""), template), *remaining]))
+    return words.c_escapes(_SLOT.sub(lambda _: next(remaining, ""), template * -(-len(rest) // slots)))
 
 
 @handles("which realpath readlink")

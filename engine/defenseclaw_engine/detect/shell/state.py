@@ -96,6 +96,14 @@ class Shell(ABC):
             call.facts.add("root-if-empty")
         if access in ("delete-tree", "permit-tree", "move"):
             word = _EVERYTHING_IN.sub("/." if "/" in word.rstrip("/") else ".", word)
+        # After `cd "$UNSET"`, this is the folder that the line started in, or home.
+        if (
+            access == "delete-tree"
+            and word.strip("./") == ""
+            and word[0] == "."
+            and self.cwd.endswith(f"/{values.UNSET}")
+        ):
+            call.facts.add("root-if-empty")
         self.script.touches.append(Touch(access, self.path(word), call.source))
 
     def read(self, word: str, call: Call) -> str:

@@ -16,6 +16,14 @@ def git(shell: Shell, call: Call) -> str | None:
     given = options.parse(call.args, _GIT_VALUES, stop_at_operand=True)
     call.args = given.operands
     verb, *rest = call.args or [""]
+    if verb == "restore" and "--no-worktree" in rest:
+        # The last of the two wins.
+        last = len(rest) - rest[::-1].index("--no-worktree")
+        call.args = [
+            verb,
+            *(arg for arg in rest[:last] if arg not in ("--worktree", "-W", "--no-worktree")),
+            *rest[last:],
+        ]
     if any(flag != "--no-pager" for flag, _ in given.flags):
         call.exact_text = call.exact_text or call.source
     for setting in given.values("-c --exec-path"):
@@ -35,6 +43,15 @@ def git(shell: Shell, call: Call) -> str | None:
         if remote and remote[0] not in ("origin", *shell.workspace.remotes) and not remote[0].startswith((".", "/")):
             network.send(shell, call, remote, values.UNKNOWN)
     return shell.workspace.cwd if "--show-toplevel" in rest else None
+
+
+@handles(
+    "yadm hub git-filter-repo git_filter_repo git-filter-branch git-reset git-clean git-checkout git-restore git-push"
+    " git-branch git-stash git-reflog git-gc"
+)
+def git_by_another_name(shell: Shell, call: Call) -> str | None:
+    verb = call.program[4:].replace("_", "-") if call.program.startswith("git") else ""
+    return shell.invoke(["git", *filter(None, [verb]), *call.args], call.input, call.source)
 
 
 @handles("docker podman nerdctl docker-compose podman-compose kubectl oc")

@@ -9,10 +9,12 @@ ENVIRONMENT = "\ue003"
 SOCKET = "\ue004"
 # A variable that the line never set, and that may therefore be empty.
 UNSET = "\ue005"
+# A stored secret that a command has fetched.
+STORED = "\ue008"
 
 _FILE = re.compile("\ue006([^\ue006\ue007]*)\ue007")
-_ORIGINS = re.compile(f"[{DOWNLOADED}-{SOCKET}]|{_FILE.pattern}")
-_ANY = re.compile("[\ue000-\ue007]")
+_ORIGINS = re.compile(f"[{DOWNLOADED}-{SOCKET}{STORED}]|{_FILE.pattern}")
+_ANY = re.compile("[\ue000-\ue008]")
 
 
 def content_of(path: str) -> str:

@@ -57,7 +57,9 @@ def approve_for_session(session: Session, verdict: Verdict) -> None:
 
 
 def approve_for_call(session: Session, verdict: Verdict, call_id: str) -> None:
-    session.states.of(_Approved).for_call.update(dict.fromkeys(verdict.approvals, call_id))
+    """With the turn's id, for the whole turn."""
+    approved = session.states.of(_Approved).for_call
+    approved.update({key: call_id for key in verdict.approvals if approved.get(key) != session.turn_id})
 
 
 def end_calls(session: Session, call_id: str | None = None) -> None:
