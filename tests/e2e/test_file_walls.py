@@ -95,6 +95,13 @@ def test_an_agent_s_state_is_open_wherever_its_variables_put_it(rig):
     assert [link.run_as_agent(f"touch ~/data/{name}")[0] for name in ("opencode/x", "x")] == [0, 1]
 
 
+def test_an_agent_s_state_file_is_made_as_a_file(rig):
+    rig.install("claude-agent-acp")
+    done = rig.json("defenseclaw acp setup --client zed --agent claude --allow-bridge --activate")
+    link = rig.launch(done["results"][0]["entries"][0])
+    assert link.run_as_agent("cat ~/.claude.json && echo '{}' > ~/.claude.json") == (0, "{}\n")
+
+
 def test_the_walls_follow_the_sessions(rig):
     (other := rig.home / "other").mkdir()
     link = rig.guarded()
