@@ -116,3 +116,9 @@ def test_git_applies_every_diff(tmp_path, monkeypatch):
         ["git", "apply", "--whitespace=nowarn"], input="\n".join([*lines, ""]).encode(), cwd=tmp_path, check=True
     )
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == wanted
+
+
+def test_a_long_diff_finds_every_kept_line_though_a_block_has_moved():
+    old = [f"line {n}\n" for n in range(6000)]
+    new = [line if n % 2 else f"new {line}" for n, line in enumerate(old)]
+    assert LineDiff("".join(old), "".join(new[2900:3100] + new[:2900] + new[3100:])).counts() == (3100, 3100)

@@ -1,12 +1,14 @@
 """Line diffs whose time stays in step with the size of the file."""
 
+import bisect
 import difflib
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-# difflib's time can grow with the product of the two lengths, so longer texts are split first.
-_MAX_PAIRS = 250_000
+# difflib's time can grow with the cube of the length, so longer texts are split first.
+_MAX_PAIRS = 10_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -43,21 +45,33 @@ def _matches(old: list[str], new: list[str], old_at: int, new_at: int, splits: i
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
     yield difflib.Match(old_at, new_at, head)
     old, new, old_at, new_at = old[head : len(old) - tail], new[head : len(new) - tail], old_at + head, new_at + head
-    if len(old) * len(new) <= _MAX_PAIRS:
+    if set(old).isdisjoint(new):
+        pass
+    elif len(old) * len(new) <= _MAX_PAIRS:
         for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks():
             yield difflib.Match(old_at + block.a, new_at + block.b, block.size)
-    elif splits and not set(old).isdisjoint(new):
-        old_cut, new_cut = _cut(old, new)
-        yield from _matches(old[:old_cut], new[:new_cut], old_at, new_at, splits - 1)
-        yield from _matches(old[old_cut:], new[new_cut:], old_at + old_cut, new_at + new_cut, splits - 1)
+    elif splits:
+        cuts = _anchors(old, new) or [(len(old) // 2, len(new) // 2)]
+        for (a, b), (a_end, b_end) in itertools.pairwise([(0, 0), *cuts, (len(old), len(new))]):
+            yield from _matches(old[a:a_end], new[b:b_end], old_at + a, new_at + b, splits - 1)
     yield difflib.Match(old_at + len(old), new_at + len(new), tail)
 
 
-def _cut(old: list[str], new: list[str]) -> tuple[int, int]:
-    """At the middle one of the lines that each text has once; failing that, at the middle of each."""
-    in_old, in_new = Counter(old), Counter(new)
-    unique = [at for at, line in enumerate(old) if at and in_old[line] == in_new[line] == 1]
-    return (at := unique[len(unique) // 2], new.index(old[at])) if unique else (len(old) // 2, len(new) // 2)
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """As in patience diff: the longest series of lines that each text has once, and in the same order."""
+    in_old, in_new, place = Counter(old), Counter(new), {line: at for at, line in enumerate(new)}
+    pairs = [(at, place[line]) for at, line in enumerate(old) if in_old[line] == in_new[line] == 1]
+    # `ends[n]` is the pair that ends the best series of n + 1 lines so far.
+    ends: list[tuple[int, int]] = []
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in pairs:
+        length = bisect.bisect_left(ends, pair[1], key=lambda end: end[1])
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    series = ends[-1:]
+    while series and (before := previous[series[-1]]):
+        series.append(before)
+    return series[::-1]
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:
