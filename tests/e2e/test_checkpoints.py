@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 from tests.support import frames
 from tests.support.checkpoints import state_of
@@ -36,6 +37,11 @@ def test_turns_are_shown_and_undone_under_the_records_numbers(rig):
 
     shown = rig.run("defenseclaw diff").stdout
     assert shown.startswith("Turn 2 of session session-1") and r"+\x1b[2J" in shown and "\x1b" not in shown
+    gone, pipe = os.pipe()
+    os.close(gone)
+    piped = subprocess.run(["defenseclaw", "diff"], env=rig.env, cwd=rig.workspace, stdout=pipe, stderr=subprocess.PIPE)
+    os.close(pipe)
+    assert piped.stderr == b""
     first = rig.json("defenseclaw diff --session sess --turn 1")
     assert first["files"][0]["diff"][-2:] == [" one", "+two"]
     assert "nothing was changed" in rig.run("defenseclaw undo", stdin="n\n", status=1).stderr

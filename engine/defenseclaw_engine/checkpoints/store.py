@@ -133,5 +133,8 @@ def open_store(data_dir: DataDir) -> Iterator[Store]:
         raise CheckpointError(f"cannot use {folder}: {error}") from None
     except (sqlite3.DatabaseError, zstd.ZstdError) as error:
         raise CheckpointError(f"{folder} is damaged ({error}); delete it to start afresh") from None
+    except BrokenPipeError:
+        # The reader of a diff has gone, which is no fault of the store's.
+        raise
     except OSError as error:
         raise CheckpointError(f"cannot use {os.fsdecode(error.filename or folder)}: {error.strerror}") from None
