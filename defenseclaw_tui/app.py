@@ -8,12 +8,13 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from textual import work
+from textual import events, work
 from textual.app import App
 from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.message import Message
+from textual.widgets import Input
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -119,6 +120,11 @@ class Console(App[None]):
         screen.dismiss = lambda result=None: dismiss(result) if self.screen is screen else AwaitComplete()
         return super().push_screen(screen, *args, **kwargs)
 
+    def on_key(self, key: events.Key) -> None:
+        """Text typed straight after `/` went to the list that had the focus then, and comes back here unused."""
+        if isinstance(self.focused, Input) and key.is_printable and key.character:
+            self.focused.insert_text_at_cursor(key.character)
+
     async def open_page(self, name: str) -> Any:
         """Show a page, and return it once it has its data."""
         # A later key of the same burst may have opened a dialog, which must not be left behind on a hidden page.
@@ -139,8 +145,8 @@ class Console(App[None]):
     @work
     async def run_command(self, command: Command) -> None:
         page = await self.open_page(command.page)
-        if command.action:
-            await page.run_action(command.action)
+        if command.action and not await page.run_action(command.action):
+            page.say("That does not apply to what the cursor is on.")
 
     def action_menu(self) -> None:
         from defenseclaw_tui.screens.menus import Menu

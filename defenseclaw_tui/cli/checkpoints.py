@@ -87,7 +87,8 @@ def undo(
     if not as_json or not (yes or dry_run):
         _print_plan(plan, err=as_json)
     if plan.refusal:
-        raise DefenseClawError(plan.refusal)
+        advice = ". Name other files, or pass --force to take back what both did there"
+        raise DefenseClawError(plan.refusal + advice * (plan.turn.state != "running"))
     if plan.files and not dry_run:
         if not yes:
             _confirm()

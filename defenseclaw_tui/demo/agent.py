@@ -3,8 +3,8 @@
 import http.client
 import os
 import secrets
+import select
 import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -64,10 +64,9 @@ class Agent:
 
     def _bring_about(self, step: Step) -> str:
         """Returns the command's output."""
-        for _ in (tick for tick in range(step.seconds * 4) if not self._is_cancelled):
-            # A request of any kind lets a cancellation in.
+        if step.seconds and select.select([sys.stdin], [], [], step.seconds)[0]:
+            # A request of any kind lets the cancellation in.
             self.editor.call("_demo/wait")
-            time.sleep(0.25)
         for name in step.deletes:
             Path(name).unlink(missing_ok=True)
         if step.calls:

@@ -26,7 +26,7 @@ from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.port import free_port
 from defenseclaw_engine.operator.sessions import sessions_in
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
-from defenseclaw_engine.operator.turn_files import files_of
+from defenseclaw_engine.operator.turn_files import checkpoint_of
 from defenseclaw_engine.operator.undo import apply_undo, plan_undo
 from defenseclaw_tui.demo.editor import ScriptedEditor, write_file
 from defenseclaw_tui.demo.scenes import CLEAN_UP, FILES, SCENES, WATCH
@@ -135,7 +135,7 @@ class DemoHome:
             yield f"\n> {prompt}"
             for event in (stored.event for stored in known.actions(session, turn)):
                 yield f"  {describe.outcome(event):<9} {' '.join([abbreviate_home(describe.line(event)), *event.rule_ids[:1]])}"
-        plan = plan_undo(self.data_dir, files_of(self.data_dir, session, turns[prompts.index(CLEAN_UP)]).saved)
+        plan = plan_undo(self.data_dir, checkpoint_of(self.data_dir, session, turns[prompts.index(CLEAN_UP)]))
         apply_undo(self.data_dir, plan)
         yield "\nThe clean-up script deleted more than it should. `defenseclaw undo` brought back:"
         yield from (f"  {file.name}, {os.path.getsize(file.path)} bytes" for file in plan.files)

@@ -8,7 +8,7 @@ from textual.content import Content
 from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.event import Event
-from defenseclaw_engine.events.exposures import exposures, replaced_event
+from defenseclaw_engine.events.exposures import OLDER_FINDINGS, exposures, has_older_findings, replaced_event
 from defenseclaw_engine.events.schema import Stored
 from defenseclaw_engine.events.writer import record_changes
 from defenseclaw_tui.screens.page import Page
@@ -74,8 +74,10 @@ async def exempt(page: Page, stored: Stored) -> None:
 
 async def review_secrets(page: Page) -> None:
     title, found = "Secrets that reached a model", await asyncio.to_thread(exposures, page.state.reader)
+    caveat = f"Release 0.1.0 did not record this. For the secrets that it found, filter Events by {OLDER_FINDINGS}"
+    older: list[Fact] = [marked(caveat, "warn")] * await asyncio.to_thread(has_older_findings, page.state.reader)
     if not found:
-        await page.inform(title, [marked("None is on record, but for those marked as replaced.", "good")])
+        await page.inform(title, [marked("None on record is waiting to be replaced.", "good"), *older])
         return
     facts: list[Fact] = [plain("Their providers have had these. Replace each one that is real."), plain("")]
     for each in found:
@@ -84,6 +86,7 @@ async def review_secrets(page: Page) -> None:
             plain(f"‼ {abbreviate_home(each.what)}", "bad"),
             plain(f"  {where}; {counted(each.times, 'time')}, last {describe.moment(each.last_us)}", "quiet"),
         ]
+    facts += older
     if page.state.read_only:
         await page.inform(title, facts)
     elif await page.confirm(title, facts, "Mark as replaced"):

@@ -1,8 +1,6 @@
 """The live stream: actions, and the frames beneath them."""
 
-import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual import on
@@ -12,19 +10,17 @@ from textual.widgets import Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
-from defenseclaw_engine.events import chain, describe, export, queries
+from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.filter import FIELDS, both, parse_filter
-from defenseclaw_engine.events.record import to_record
 from defenseclaw_engine.events.schema import Stored
-from defenseclaw_tui.screens import event_dialogs
-from defenseclaw_tui.screens.forms import Field, Form
-from defenseclaw_tui.screens.page import Page, flow
+from defenseclaw_tui.screens import event_dialogs, record_dialogs
+from defenseclaw_tui.screens.event_page import EventPage
+from defenseclaw_tui.screens.page import flow
 from defenseclaw_tui.widgets import event_columns
 from defenseclaw_tui.widgets.event_list import NOTHING_YET, EventList
-from defenseclaw_tui.widgets.facts import Fact
 from defenseclaw_tui.widgets.filter_box import FilterBox
-from defenseclaw_tui.widgets.tones import STYLES, counted, link, marked, plain, stacked
+from defenseclaw_tui.widgets.tones import STYLES, counted, link, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot
@@ -46,7 +42,7 @@ def _preview_of(event: Event) -> list[Content]:
     return [event_dialogs.headline(event) + rules, plain(abbreviate_home(why or describe.line(event)), limit=500)]
 
 
-class EventsPage(Page):
+class EventsPage(EventPage):
     NAME = "events"
     ABOUT = (
         "What your agents do, as they do it. A filter is words and field:value terms; `-` excludes, a comma is `or`, "
@@ -99,24 +95,20 @@ class EventsPage(Page):
             f" · {counted(len(rows.view), 'event')}{' or more' * rows.view.is_cut}", "quiet"
         )
         self._preview.update(stacked(_preview_of(stored.event)) if stored else "")
-        self.refresh_bindings_for(bool(stored and describe.can_allow(stored.event)))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        stored = self._list.selected
-        if action == "allow" and not (stored and describe.can_allow(stored.event)):
-            return False
-        return super().check_action(action, parameters)
+        self.update_keys()
 
     @property
-    def _stored(self) -> Stored:
-        if self._list.selected is None:
-            raise DefenseClawError("there is no event here")
-        self._list.set_following(False)
+    def selected(self) -> Stored | None:
         return self._list.selected
+
+    def chosen(self) -> Stored:
+        stored = super().chosen()
+        self._list.set_following(False)
+        return stored
 
     def apply_filter(self, expression: str, view: str = "Actions") -> None:
         self._box.set(expression)
-        self._list.focus()
+        self.set_focus(self._list)
         self.action_view(view)
 
     @on(FilterBox.Left)
@@ -152,62 +144,31 @@ class EventsPage(Page):
 
     @flow
     async def action_open_session(self) -> None:
-        event = self._stored.event
+        event = self.chosen().event
         if not (event.session_id and event.client):
             raise DefenseClawError("this event belongs to no session")
         key = event.session_id, event.client, event.agent, event.principal
         (await self.state.open_page("sessions")).go_to(key, event.turn_id)
 
     @flow
-    async def action_allow(self) -> None:
-        await event_dialogs.allow(self, self._stored)
-
-    @flow
-    async def action_secrets(self) -> None:
-        await event_dialogs.review_secrets(self)
-
-    @flow
     async def action_session(self) -> None:
-        if not (session := self._stored.event.session_id):
+        if not (session := self.chosen().event.session_id):
             raise DefenseClawError("this event belongs to no session")
         self._box.set(queries.timeline(session))
 
-    @on(EventList.Opened)
-    @flow
-    async def action_explain(self) -> None:
-        await event_dialogs.explain(self, self._stored)
-
     @flow
     async def action_raw(self) -> None:
-        text = json.dumps(to_record(self._stored), indent=2)
-        await self.inform("v8 record", [plain(text, limit=50_000, lines=True)], copy=text)
+        await record_dialogs.show_record(self, self.chosen())
 
     @flow
     async def action_copy(self) -> None:
-        self.app.copy_to_clipboard(json.dumps(to_record(self._stored)))
-        self.say("Copied the v8 record.")
-
-    @flow
-    async def action_exempt(self) -> None:
-        await event_dialogs.exempt(self, self._stored)
+        record_dialogs.copy_record(self, self.chosen())
 
     @flow
     async def action_export(self) -> None:
-        if given := await self.app.push_screen_wait(
-            Form("Export events", [Field("file", "File", "events.jsonl", hint=".jsonl or .csv")])
-        ):
-            path, view = Path(given["file"]).expanduser().absolute(), self._list.view
-            what = f"The {self._view.lower()}" + f" that match `{self._box.value}`" * bool(self._box.value)
-            if await self.confirm("Export?", [plain(f"{what} go to the new file {path}.")], "Export"):
-                await self.in_thread(
-                    "Exporting", lambda: export.to_file(path, view.reader.between(0, view.seen_up_to, view.selection))
-                )
-                self.say(f"Exported to {path}.")
+        what = f"The {self._view.lower()}" + f" that match `{self._box.value}`" * bool(self._box.value)
+        await record_dialogs.export_view(self, self._list.view, what)
 
     @flow
     async def action_verify_chain(self) -> None:
-        checked = await self.in_thread("Verifying the chain", lambda: chain.verify(self.state.reader))
-        if checked.problem:
-            raise DefenseClawError(f"the event chain is broken: {checked.problem}")
-        facts: list[Fact] = [marked(f"{counted(checked.records, 'record')} verified.", "good"), ("Head", checked.head)]
-        await self.inform("The chain is whole", facts, copy=checked.head)
+        await record_dialogs.verify_chain(self)

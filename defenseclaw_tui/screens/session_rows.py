@@ -8,13 +8,15 @@ from defenseclaw_engine.base.paths import abbreviate_home
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.sessions import Session, Totals, Turn
 from defenseclaw_tui.widgets.rows import Cells
-from defenseclaw_tui.widgets.tones import Tone, counted, ends_of, plain
+from defenseclaw_tui.widgets.tones import Tone, counted, path_end, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.checkpoints.changes import FileChange
 
+# The width at which the stylesheet puts panels side by side.
+WIDE = 110
 SESSION_HEADER = "LAST ACTIVE", "PROJECT", "AGENT", "TURNS", "ACTIONS", "COST", "FINDINGS"
-BRIEF_SESSION_HEADER = "LAST ACTIVE", "PROJECT", "AGENT", "COST", "FINDINGS"
+BRIEF_SESSION_HEADER = "LAST ACTIVE", "PROJECT", "AGENT", "TURNS", "COST", "FINDINGS"
 _STATUSES: dict[str, tuple[str, Tone]] = {"added": ("A", "good"), "modified": ("M", "warn"), "deleted": ("D", "bad")}
 
 
@@ -27,10 +29,10 @@ def _findings(totals: Totals) -> Content:
 def session_cells(session: Session, *, is_brief: bool, has_units: bool = False) -> Cells:
     totals = session.totals
     when = plain("● running", "good") if session.is_running else plain(describe.moment(totals.last_us), "quiet")
-    project = plain(ends_of(abbreviate_home(session.project), 16 if is_brief else 34) or "?", "strong")
+    project = plain(path_end(abbreviate_home(session.project), 16 if is_brief else 34) or "?", "strong")
     cost = describe.cost(totals.cost)
     if is_brief:
-        return [when, project, session.agent, cost, _findings(totals)]
+        return [when, project, session.agent, f"{session.turns:>5,}", cost, _findings(totals)]
     agent = plain(f"{session.client}/{session.agent}") + plain(" observed" * (session.mode == "observe"), "quiet")
     counts = f"{session.turns:>5,}", f"{totals.actions:>7,}"
     if has_units:
@@ -50,13 +52,12 @@ def turn_cells(turn: Turn) -> Cells:
     ]
 
 
-def file_cells(file: "FileChange", *, is_undone: bool = False) -> Cells:
-    letter, tone = _STATUSES[file.status]
+def file_cells(file: "FileChange", width: int, *, is_undone: bool = False) -> Cells:
+    (letter, tone), name = _STATUSES[file.status], path_end(abbreviate_home(file.name), width - 2)
     if is_undone:
-        return [plain(f"↶ {ends_of(file.name, 32)}", "quiet"), plain("undone", "info")]
+        return [plain(f"↶ {name}", "quiet"), plain("undone", "info")]
     counts = [plain(f"{sign}{n:,}", t) for sign, n, t in _counts(file) if n]
-    name = plain(f"{letter} ", tone) + plain(ends_of(abbreviate_home(file.name), 32))
-    return [name, Content(" ").join([*counts, plain(file.note, "quiet")])]
+    return [plain(f"{letter} ", tone) + plain(name), Content(" ").join([*counts, plain(file.note, "quiet")])]
 
 
 def _counts(file: "FileChange") -> list[tuple[str, int | None, Tone]]:

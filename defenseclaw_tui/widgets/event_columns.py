@@ -47,7 +47,7 @@ def actions(width: int) -> list[Column]:
 
 def actions_of_one(width: int) -> list[Column]:
     """Of one turn, whose day and agent are shown elsewhere."""
-    return [_TIME, _OUTCOME._replace(width=12) if width >= 90 else _MARK, _LINE]
+    return [_TIME, _OUTCOME if width >= 90 else _MARK, _LINE]
 
 
 def frames(width: int) -> list[Column]:

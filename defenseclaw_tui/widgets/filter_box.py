@@ -58,7 +58,8 @@ class FilterBox(Vertical):
 
     def open(self) -> None:
         self.display = True
-        self._line.focus()
+        # At once, since the next key may be waiting already.
+        self.screen.set_focus(self._line)
         self.run_worker(self._learn_values, thread=True)
 
     def set(self, expression: str) -> None:

@@ -13,8 +13,6 @@ from defenseclaw_tui.widgets.tones import plain
 Item = TypeVar("Item")
 Cells = Sequence[Content | str]
 
-_WIDEST_COLUMN = 34
-
 
 def _aligned(row: list[Content], widths: list[int]) -> Content:
     padded = (cell.truncate(width, ellipsis=True, pad=True) for cell, width in zip(row[:-1], widths, strict=False))
@@ -32,6 +30,7 @@ class Rows(OptionList, Generic[Item]):
         Binding("g", "first", "First", show=False),
         Binding("G", "last", "Last", show=False),
     ]
+    widest_column = 34
 
     def __init__(
         self,
@@ -63,7 +62,8 @@ class Rows(OptionList, Generic[Item]):
         rows = (header if self.header else []) + list(rows) if rows else [(None, [plain(empty, "quiet")])]
         table = [[plain(cell, limit=400) if isinstance(cell, str) else cell for cell in cells] for _, cells in rows]
         columns = range(max(map(len, table)) - 1)
-        widths = [min(max(row[at].cell_length for row in table if len(row) > at + 1), _WIDEST_COLUMN) for at in columns]
+        needed = (max(row[at].cell_length for row in table if len(row) > at + 1) for at in columns)
+        widths = [min(width, self.widest_column) for width in needed]
         lines = (_aligned(row, widths) for row in table)
         before, self._items = self.highlighted or 0, [item for item, _ in rows]
         if not _looks_the_same(table, self._table):

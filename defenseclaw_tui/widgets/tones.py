@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 from textual.style import Style
 
@@ -72,10 +72,28 @@ def fit(text: str, width: int) -> str:
 
 def ends_of(text: str, width: int) -> str:
     """On one line, and cut in the middle: the end of a command matters as much as its start."""
-    text = " ↵ ".join(text.splitlines())
-    return (
-        text if len(text) <= width else f"{text[: width * 3 // 5]}…{text[len(text) - (width - width * 3 // 5 - 1) :]}"
-    )
+    if len(text) > 4 * width:
+        text = text[: 2 * width] + text[-2 * width :]
+    text = _one_line(text)
+    if cell_len(text) <= width:
+        return text
+    start = width * 3 // 5
+    return f"{set_cell_size(text, start)}…{_last_cells(text, width - start - 1)}"
+
+
+def path_end(path: str, width: int) -> str:
+    """Cut at the start, since a path's last names say the most."""
+    path = _one_line(path)
+    return path if cell_len(path) <= width else f"…{_last_cells(path, width - 1)}"
+
+
+def _one_line(text: str) -> str:
+    text = " ↵ ".join(text.replace("\t", " ").split("\n"))
+    return inert(text, len(text))
+
+
+def _last_cells(text: str, width: int) -> str:
+    return set_cell_size(text[::-1], max(width, 0))[::-1]
 
 
 def stacked(lines: Iterable[Content]) -> Content:

@@ -2,6 +2,7 @@ import gzip
 import itertools
 import json
 import os
+import pwd
 import re
 import signal
 import subprocess
@@ -148,6 +149,7 @@ def test_every_record_arrives_after_an_outage_a_429_and_a_restart(operator, endp
         os.uname().nodename,
         f"uid:{os.geteuid()}",
     )
+    assert attributes["user.name"] == pwd.getpwuid(os.geteuid()).pw_name
     assert "unguarded: zed/gemini" in rig.events(kind="posture")[0]["reason"]
 
 

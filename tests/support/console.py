@@ -2,6 +2,9 @@
 
 import asyncio
 
+from textual.events import Key
+from textual.keys import key_to_character
+
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_tui.app import Console
 
@@ -27,3 +30,11 @@ def console(rig, page="overview", size=(80, 24), **options):
 async def step(pilot, keys, then):
     await pilot.press(*keys.split())
     await until(pilot, then)
+
+
+async def burst(pilot, keys):
+    """The pilot's own `press` lets the console settle between keys."""
+    for key in keys.split():
+        pilot.app.post_message(Key(key, key_to_character(key)))
+    await pilot.pause(0.05)
+    await pilot.pause()

@@ -4,24 +4,14 @@ import asyncio
 import random
 
 import pytest
-from textual.events import Key
-from textual.keys import key_to_character
 
 from defenseclaw_tui.commands import COMMANDS
 from defenseclaw_tui.screens.page import Page
-from tests.support.console import console, screen_text, step, until
+from tests.support.console import burst, console, screen_text, step, until
 from tests.support.history import append, typical
 
 # No `q`, `y` or Tab: the console must stay open, and change nothing.
 KEYS = [*["enter", "escape"] * 4, *"mm1234567aedrsnv", "question_mark", "slash", "ctrl+p", "ctrl+s", "down"]
-
-
-async def burst(pilot, keys):
-    """The pilot's own `press` lets the console settle between keys."""
-    for key in keys.split():
-        pilot.app.post_message(Key(key, key_to_character(key)))
-    await pilot.pause(0.05)
-    await pilot.pause()
 
 
 async def back_to_a_page(pilot):

@@ -6,10 +6,11 @@ from datetime import date, datetime, time, timedelta
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.events.event import Event
+from defenseclaw_tui.screens import turn_files
 from tests.support import frames as f
-from tests.support.console import console, screen_text, step, until
+from tests.support.console import burst, console, screen_text, step, until
 from tests.support.history import append
-from tests.support.incident import APP, SCHEMA, play_incident
+from tests.support.incident import APP, SCHEMA, end_turn, play_incident
 
 
 def yesterday_at(hour, minute):
@@ -22,7 +23,7 @@ async def test_what_it_did_yesterday_between_two_and_three_is_found_and_undone(r
     async with console(rig) as pilot:
         await until(pilot, "1 secret reached a model")
         await step(pilot, "8", "yesterday 09:05")
-        await pilot.press("slash", *"since:yesterday 2pm until:3pm", "enter")
+        await burst(pilot, "slash " + " ".join("since:yesterday_2pm_until:3pm").replace("_", "space") + " enter")
         await until(pilot, lambda: "09:05" not in screen_text(pilot.app))
         await step(pilot, "enter", "2 files changed")
         for line in (
@@ -53,11 +54,29 @@ async def test_what_it_did_yesterday_between_two_and_three_is_found_and_undone(r
         await step(pilot, "y 1", "Observing only")
 
 
-async def test_one_key_stops_a_running_agent(rig):
-    link = rig.guarded().begin_turn()
+async def test_a_running_turn_is_watched_and_stopped_and_a_key_acts_where_the_cursor_is(rig, monkeypatch):
+    monkeypatch.setattr(turn_files, "_RUNNING_SECONDS", 0.5)
+    link, log = rig.guarded("action", "s1", "past"), rig.workspace / "log.txt"
+    link.begin_turn("first", "past")
+    (rig.workspace / "draft.txt").touch()
+    end_turn(link, "first")
+    link.begin_turn()
+    log.write_bytes(b"".join(b"line %d.\r\n" % n for n in range(100)))
     async with console(rig, "sessions") as pilot:
-        await until(pilot, "s Stop")
-        await step(pilot, "s", "Stop this agent?")
+        await until(pilot, "1 of 2")
+        await step(pilot, "d", "line 0.")
+        await step(pilot, "enter G", "line 99.")
+        # No event tells of this.
+        log.write_bytes(log.read_bytes() + b"more\r\n")
+        await until(pilot, "+101")
+        await step(pilot, "right", lambda: len(pilot.app.focused._lines) == 101)
+        assert "line 99. " in screen_text(pilot.app)
+
+        await burst(pilot, "escape escape escape escape j u")
+        await until(pilot, "remove     draft.txt")
+        await pilot.press("escape")
+        await burst(pilot, "k s")
+        await until(pilot, "Stop this agent?")
         await step(pilot, "y", "Stopped the running turn")
         assert (await asyncio.to_thread(link.agent.recv))["method"] == "session/cancel"
         link.agent.send(f.result("turn", stopReason="cancelled"))

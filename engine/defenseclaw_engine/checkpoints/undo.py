@@ -106,7 +106,7 @@ class _Planner:
                 more = f" and {len(shared) - 3:,} more" if shared[3:] else ""
                 return (
                     f"{self._turn.name} ran at the same time as {other.name}, so either could have changed {names}{more}; "
-                    "nothing was changed. Name other files, or pass --force to take back what both did there"
+                    "nothing was changed"
                 )
         return ""
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from defenseclaw_engine.base.money import USERTOKENS_PER_DOLLAR
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.model.deed import RUNNING
+from defenseclaw_engine.model.refusals import NOT_APPROVED
 from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
 _DONE = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
@@ -76,7 +77,10 @@ def binding(event: Event) -> str:
 def line(event: Event) -> str:
     """One readable line, such as `ran pytest -q, exit 1`. A command is given whole."""
     if event.verb == "finding" and event.target:
-        return f"found in {event.target}: {event.reason}"
+        why = event.reason.removeprefix(f"{NOT_APPROVED} ")
+        return f"found in {event.target}: {why}" + f" {NOT_APPROVED}" * (why != event.reason)
+    if event.kind == "evaluation" and not event.verb:
+        return f"{event.method} {summary(event)}".strip()
     if event.verb in ("", "finding"):
         return summary(event)
     if event.verb == "secret":

@@ -7,6 +7,7 @@ from defenseclaw_engine.events.event import Event, change_event
 from defenseclaw_engine.events.filter import parse_filter
 from defenseclaw_engine.events.reader import EventReader
 
+OLDER_FINDINGS = 'rule:SEC-* user:""'
 _REPLACED = "secrets/replaced"
 _MAX_EVENTS = 5000
 
@@ -41,3 +42,8 @@ def replaced_event(seen: list[Exposure]) -> Event:
     """It names the last one that the operator saw, so that one which comes meanwhile stays on the list."""
     reason = f"Marked {len(seen):,} exposed {'secret' if len(seen) == 1 else 'secrets'} as replaced."
     return change_event(reason, method=_REPLACED, request_id=str(max(each.last_id for each in seen)))
+
+
+def has_older_findings(reader: EventReader) -> bool:
+    """Release 0.1.0 recorded no user, and did not record whether the model got a secret."""
+    return bool(reader.newest_ids(parse_filter(OLDER_FINDINGS), 1))

@@ -1,7 +1,8 @@
 """The `turns` table: a running summary of each turn's events, so that a list of sessions never reads the events."""
 
 # Events of release 0.1.0 have no user and no verb, so there the decision or the surface must do.
-_IS_OLD_ACTION = "user = '' AND (raw_action != 'allow' OR surface IN ('permission', 'terminal', 'filesystem'))"
+_IS_OLD_REQUEST = "surface IN ('permission', 'terminal', 'filesystem') AND direction = 'agent_to_client'"
+_IS_OLD_ACTION = f"user = '' AND (raw_action != 'allow' OR ({_IS_OLD_REQUEST}))"
 # Conditions on a shape.
 IS_ACTION = f"(verb != '' OR kind NOT IN ('evaluation', 'action') OR ({_IS_OLD_ACTION}))"
 IS_FINDING = f"(flag != '' OR (raw_action != 'allow' AND {IS_ACTION}))"

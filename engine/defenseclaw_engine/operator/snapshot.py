@@ -64,7 +64,9 @@ class Snapshot:
         if not status.config_error:
             for problem in status.gateway.problems if status.gateway else []:
                 yield Concern("bad", problem, "restart gateway")
-            for stopped in (binding for binding in status.bindings if not binding.healthy):
+            # A binding whose settings file is broken needs that file mended, not a new pin.
+            broken = {report.editor.id for report in self.clients if report.error}
+            for stopped in (each for each in status.bindings if not (each.healthy or each.id.client in broken)):
                 text = f"{stopped.id} is {stopped.state}: {stopped.drifts[0].problem}"
                 yield Concern("warn" if stopped.will_ask else "bad", text, "repin", str(stopped.id))
         for mistake in status.policy_mistakes:

@@ -1,35 +1,53 @@
 """What a turn did to the disk, and how much of that has been undone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.checkpoints.changes import FileChange, LeftOut, read_changes
 from defenseclaw_engine.checkpoints.store import CheckpointError
 from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_in_project
 from defenseclaw_engine.events.sessions import Session, Turn
-from defenseclaw_engine.operator.undo import changed_files, saved_turns
+from defenseclaw_engine.operator.undo import saved_turns
+
+# Counting a file's lines takes a diff of it.
+MAX_LISTED = 1000
 
 
 @dataclass(frozen=True)
 class TurnFiles:
     saved: SavedTurn
+    # The first `MAX_LISTED` of `count`.
     files: list[FileChange]
+    count: int
     left_out: list[LeftOut]
-    # The undos that still stand, oldest first, and the paths that they put back.
-    undos: list[SavedTurn] = field(default_factory=list)
-    undone: frozenset[str] = frozenset()
+    # The paths that are put back at present.
+    undone: frozenset[str]
 
 
-def files_of(data_dir: DataDir, session: Session, turn: Turn) -> TurnFiles:
+def checkpoint_of(data_dir: DataDir, session: Session, turn: Turn) -> SavedTurn:
+    if not turn.number:
+        raise CheckpointError("only a turn has a checkpoint")
     if not (saved := saved_turns(data_dir, session.id, {turn.id: turn.number}).get(turn.id)):
-        raise CheckpointError("there is no checkpoint: it has expired, or the profile had `checkpoints: false`")
+        raise CheckpointError("there is no checkpoint: none was saved, or it has expired")
+    return saved
+
+
+def files_of(data_dir: DataDir, saved: SavedTurn) -> TurnFiles:
+    undone: set[str] = set()
+    for undo in undos_of(data_dir, saved):
+        with read_changes(data_dir, undo) as changes:
+            undone.update(found.path for found in changes.listed(changes.differences))
     with read_changes(data_dir, saved) as changes:
-        files, left_out = changes.files(), changes.left_out()
-    undos = _standing_undos(saved, [each for each in turns_in_project(data_dir, saved.folders[0]) if each.undoes])
-    undone = frozenset(file.path for undo in undos for file in changed_files(data_dir, undo))
-    return TurnFiles(saved, files, left_out, undos, undone)
+        listed = changes.listed(changes.differences)
+        files = list(map(changes.describe, listed[:MAX_LISTED]))
+        return TurnFiles(saved, files, len(listed), changes.left_out(), frozenset(undone))
 
 
-def _standing_undos(turn: SavedTurn, undos: list[SavedTurn]) -> list[SavedTurn]:
-    own = (undo for undo in undos if undo.undoes == (turn.session_id, turn.turn_id))
-    return [undo for undo in own if not _standing_undos(undo, undos)]
+def undos_of(data_dir: DataDir, turn: SavedTurn) -> list[SavedTurn]:
+    """Those that took back some or all of it and have not been taken back themselves, oldest first."""
+    undos = [each for folder in turn.folders[:1] for each in turns_in_project(data_dir, folder) if each.undoes]
+
+    def standing(undone: SavedTurn) -> list[SavedTurn]:
+        return [undo for undo in undos if undo.undoes == (undone.session_id, undone.turn_id) and not standing(undo)]
+
+    return standing(turn)

@@ -13,7 +13,7 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
 from defenseclaw_engine.checkpoints import undo
 from defenseclaw_engine.checkpoints.changes import FileChange, LeftOut, read_changes
-from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_in_project, turns_of_session
+from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_of_session
 from defenseclaw_engine.checkpoints.undo import UndoPlan, plan_undo
 from defenseclaw_engine.events.event import change_event
 from defenseclaw_engine.events.sessions import Session
@@ -31,7 +31,6 @@ __all__ = [
     "left_out",
     "plan_undo",
     "saved_turns",
-    "undos_of",
 ]
 
 
@@ -56,12 +55,6 @@ def file_diff(data_dir: DataDir, turn: SavedTurn, path: str) -> list[str]:
 def left_out(data_dir: DataDir, turn: SavedTurn) -> list[LeftOut]:
     with read_changes(data_dir, turn) as changes:
         return changes.left_out()
-
-
-def undos_of(data_dir: DataDir, turn: SavedTurn) -> list[SavedTurn]:
-    """Those that took back some or all of it, oldest first."""
-    near = turns_in_project(data_dir, turn.folders[0]) if turn.folders else []
-    return [other for other in near if other.undoes == (turn.session_id, turn.turn_id)]
 
 
 def apply_undo(data_dir: DataDir, plan: UndoPlan) -> SavedTurn:
