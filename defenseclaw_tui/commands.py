@@ -39,6 +39,7 @@ COMMANDS = [
     Command("sessions", "exempt", "Turn an action's false alarm into an exception", "x", writes=True),
     Command("sessions", "secrets", "List the secrets that reached a model", "S", "Secrets"),
     Command("sessions", "frames", "Show a session's raw frames", "t"),
+    Command("overview", "doctor", "Run the doctor: try what a launch needs", "d", "Doctor"),
     Command("overview", "acknowledge", "Accept unguarded agents as they are", "x", "Accept", writes=True),
     Command("overview", "toggle_gateway", "Start or stop the gateway", "s", "Start/stop gateway", writes=True),
     Command("overview", "next_range", "Change the chart's time range", "t", "Time range"),

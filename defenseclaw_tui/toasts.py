@@ -13,7 +13,6 @@ from defenseclaw_engine.notify.feed import Feed
 from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.throttle import Throttled
 
-_MAX_LINES = 2
 _SECONDS = 8
 
 
@@ -24,13 +23,16 @@ class Toasts:
         self.catch_up = Throttled(app, self._poll, 0.25)
 
     async def _poll(self) -> None:
+        # A toast would cover a dialog's buttons.
+        while len(self._app.screen_stack) > 1:
+            await asyncio.sleep(0.25)
         if snapshot := self._state.snapshot:
             self._feed.digest.at = snapshot.config.gateway.notify.at
         if message := await asyncio.to_thread(self._feed.poll):
             is_mild = message.worst in ("would block", "finding", "drift")
             severity: Literal["warning", "error"] = "warning" if is_mild else "error"
-            more = ["Events (4) has the rest."] * (len(message.lines) > _MAX_LINES)
-            text, title = "\n".join(message.lines[:_MAX_LINES] + more), message.headline.capitalize()
+            more = ["Events (4) has the rest."] * (len(message.lines) > 1)
+            text, title = "\n".join(message.lines[:1] + more), message.headline.capitalize()
             self._app.notify(text, title=title, severity=severity, timeout=_SECONDS, markup=False)
         if self._timer:
             self._timer.stop()

@@ -11,6 +11,7 @@ from defenseclaw_tui.cli.acp import acp, setup_alias
 from defenseclaw_tui.cli.budget import budget
 from defenseclaw_tui.cli.checkpoints import diff, undo
 from defenseclaw_tui.cli.demo import demo
+from defenseclaw_tui.cli.doctor import doctor
 from defenseclaw_tui.cli.events import events
 from defenseclaw_tui.cli.policy import policy
 from defenseclaw_tui.cli.scan import scan
@@ -42,5 +43,5 @@ def tui(read_only: bool) -> None:
     Console(DataDir.default(), read_only=read_only).run()
 
 
-for command in acp, budget, demo, diff, events, policy, scan, sessions, setup_alias, undo:
+for command in acp, budget, demo, diff, doctor, events, policy, scan, sessions, setup_alias, undo:
     main.add_command(command)

@@ -22,6 +22,7 @@ from defenseclaw_engine.events.filter import parse_filter, quoted
 from defenseclaw_engine.events.sessions import Session
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.operator.sessions import sessions_in
+from defenseclaw_tui.screens.doctor import consult
 from defenseclaw_tui.screens.event_dialogs import review_secrets
 from defenseclaw_tui.screens.page import Page, flow
 from defenseclaw_tui.screens.session_rows import session_cells
@@ -49,6 +50,7 @@ _REMEDIES = {
     "restart gateway": ("Restart", "", ""),
     "edit": ("Edit", "", ""),
     "replace secrets": ("Review", "", ""),
+    "doctor": ("Doctor", "", ""),
     "read": ("Details", "", ""),
 }
 
@@ -99,7 +101,9 @@ class OverviewPage(Page):
         return [plain(f"{SYMBOLS[level]} {label}", level), plain(abbreviate_home(concern.text), limit=400)]
 
     def _remedy_for(self, concern: "Concern") -> str:
-        return "read" if self.state.read_only and concern.remedy != "replace secrets" else concern.remedy
+        return (
+            "read" if self.state.read_only and concern.remedy not in ("replace secrets", "doctor") else concern.remedy
+        )
 
     def events_changed(self) -> None:
         self._latest.catch_up()
@@ -191,6 +195,8 @@ class OverviewPage(Page):
             getattr(await self.state.open_page(page), f"action_{action}")(*filter(None, [concern.target]))
         elif remedy == "replace secrets":
             await review_secrets(self)
+        elif remedy == "doctor":
+            await consult(self)
         elif remedy == "edit":
             await self._edit(concern)
         elif remedy == "restart gateway":
@@ -211,6 +217,10 @@ class OverviewPage(Page):
                     click.edit(filename=concern.target)
             except (click.ClickException, SuspendNotSupported) as error:
                 raise DefenseClawError(f"{concern.target} could not be opened: {error}") from None
+
+    @flow
+    async def action_doctor(self) -> None:
+        await consult(self)
 
     @flow
     async def action_toggle_gateway(self) -> None:

@@ -96,7 +96,9 @@ def test_a_long_action_that_could_not_be_stopped_counts_once():
         "flag": "block",
         "allowed_by": "agent",
     }
-    (message,) = told({0: [blocked(**fields, ending="running")], 1: [blocked(**fields, ending="done")]}).values()
+    (message,) = told(
+        {0: [blocked(**fields, ending="running", reason="No. [R]")], 1: [blocked(**fields, ending="done")]}
+    ).values()
     assert (message.headline, message.lines) == ("1 not stopped", ["Could not stop a command: No. (R) — kiro in zed"])
 
 

@@ -76,8 +76,7 @@ class Store:
     def flush(self) -> None:
         if not self._unwritten:
             return
-        disk = shutil.disk_usage(self.folder)
-        if self._unwritten_bytes > _BATCH_BYTES and disk.free < min(_RESERVE_BYTES, disk.total // 20):
+        if self._unwritten_bytes > _BATCH_BYTES and is_nearly_full(self.folder):
             raise CheckpointError(f"the disk that holds {self.folder} is nearly full")
         self.write("INSERT OR IGNORE INTO pieces VALUES (?, ?)", self._unwritten.items())
         self._unwritten, self._unwritten_bytes = {}, 0
@@ -108,6 +107,11 @@ def locked(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def is_nearly_full(folder: Path) -> bool:
+    disk = shutil.disk_usage(folder)
+    return disk.free < min(_RESERVE_BYTES, disk.total // 20)
 
 
 def has_store(data_dir: DataDir) -> bool:

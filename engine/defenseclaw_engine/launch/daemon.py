@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 READY = b"ready"
+NOTIFICATIONS = "Notifications:"
 _START_SECONDS = 60
 _STOP_SECONDS = 5
 _RELOAD_SECONDS = 30
@@ -48,7 +49,7 @@ class GatewayState(msgspec.Struct):
             "The gateway keeps its last good policy, because": self.config_error,
             "Action mode blocks everything, because the gateway": self.store_error,
             "The OTLP export": self.export_error,
-            "Notifications:": self.notify_error,
+            NOTIFICATIONS: self.notify_error,
         }
         return [f"{subject} {problem}" for subject, problem in problems.items() if problem]
 

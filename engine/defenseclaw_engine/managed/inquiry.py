@@ -1,7 +1,10 @@
 """A managed user cannot read central policy, so setup and status ask the gateway what it grants them."""
 
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -16,15 +19,11 @@ from defenseclaw_engine.launch.credential import read_credential
 _SECONDS = 3
 
 
-def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: str = "") -> GuardSettings:
-    handshake = GuardHandshake(read_credential(token_file))
+@contextmanager
+def _connected(gateway: str) -> Iterator[tuple[socket.socket, BinaryIO]]:
     try:
         with socket.create_connection(loopback_address(gateway), _SECONDS) as peer, peer.makefile("rb") as incoming:
-            peer.sendall(handshake.hello)
-            proof, sealer, opener = handshake.answer(incoming.read(CHALLENGE_BYTES))
-            peer.sendall(b"".join([proof, *sealer.seal(messages.encode(Inquiry(client, agent, profile)))]))
-            records = opener.feed(incoming.read(1 << 20))
-            reply = messages.decode_reply(b"".join(records[:1]))
+            yield peer, incoming
     except UnknownCredential:
         raise DefenseClawError(
             "the gateway does not accept this credential; ask your administrator to enroll you again"
@@ -33,6 +32,24 @@ def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: st
         raise DefenseClawError(
             f"the managed gateway at {gateway} did not answer ({error}); tell your administrator"
         ) from None
+
+
+def greet(gateway: str, token_file: Path) -> None:
+    """Has the gateway prove that it holds this credential, and hangs up. Nothing is recorded."""
+    handshake = GuardHandshake(read_credential(token_file))
+    with _connected(gateway) as (peer, incoming):
+        peer.sendall(handshake.hello)
+        handshake.answer(incoming.read(CHALLENGE_BYTES))
+
+
+def inquire(gateway: str, token_file: Path, client: str, agent: str, profile: str = "") -> GuardSettings:
+    handshake = GuardHandshake(read_credential(token_file))
+    with _connected(gateway) as (peer, incoming):
+        peer.sendall(handshake.hello)
+        proof, sealer, opener = handshake.answer(incoming.read(CHALLENGE_BYTES))
+        peer.sendall(b"".join([proof, *sealer.seal(messages.encode(Inquiry(client, agent, profile)))]))
+        records = opener.feed(incoming.read(1 << 20))
+        reply = messages.decode_reply(b"".join(records[:1]))
     if not isinstance(reply, GuardSettings):
         raise DefenseClawError(reply.reason if isinstance(reply, Stop) else "the gateway runs another release")
     return reply

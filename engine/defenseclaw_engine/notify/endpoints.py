@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.base.files import read_bytes
-from defenseclaw_engine.base.yaml_file import YamlFile
+from defenseclaw_engine.config.load import load_files
 
 if TYPE_CHECKING:
     from apprise import AppriseAsset, NotifyBase
@@ -34,7 +34,7 @@ def name_of(index: int, url: str) -> str:
 
 
 def open_endpoint(data_dir: DataDir, index: int, url: str) -> Send:
-    """Contacts nothing. A URL that cannot be used is an error at its line of config.yaml."""
+    """Contacts nothing. A URL that cannot be used is an error at its line of the config."""
     try:
         if url.lower() == "desktop://":
             from defenseclaw_engine.notify.desktop import show
@@ -45,12 +45,12 @@ def open_endpoint(data_dir: DataDir, index: int, url: str) -> Send:
         problem = _NEEDS_EXTRA
     except NotSent as error:
         problem = str(error)
-    source = YamlFile(read_bytes(data_dir.config) or b"", data_dir.config)
-    try:
-        raise source.fault(("gateway", "notify", "urls", index), problem)
-    except IndexError:
-        # The file has been edited since it was loaded.
-        raise DefenseClawError(f"{name_of(index, url)}: {problem}") from None
+    fault = DefenseClawError(f"{name_of(index, url)}: {problem}")
+    # The files may have been edited since they were loaded.
+    with suppress(DefenseClawError, IndexError):
+        if (files := load_files(data_dir)).config.gateway.notify.urls[index] == url:
+            fault = files.fault(("gateway", "notify", "urls", index), problem)
+    raise fault
 
 
 def url_problems(data_dir: DataDir, urls: tuple[str, ...]) -> list[str]:

@@ -5,8 +5,10 @@ import os
 import re
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from defenseclaw_engine.events import describe
-from defenseclaw_engine.events.event import Event
+from defenseclaw_engine.events.event import Event, user_of
 from defenseclaw_engine.model import refusals
 from defenseclaw_engine.model.hosts import address_of
 from defenseclaw_engine.model.vocabulary import ACTION_RANK, Action
@@ -15,6 +17,7 @@ Topic = Literal["secret", "unasked", "block", "budget", "drift", "would block", 
 
 _BUDGET = re.compile(r"The budget of \$?(?P<amount>[\d,.e+]+)(?P<unit>[a-z ]*) a (?P<per>day|session) has too little")
 _DRIFT = re.compile(r"\S+ is stopped: |contract lock |the launch's |the \w+ changed since it was pinned")
+_RULE_SUFFIX = re.compile(r" \[[\w:, -]+\]$")
 _THINGS = {
     "run": "a command", "edit": "an edit of", "delete": "a deletion of", "move": "a move of", "read": "a read of",
     "search": "a search", "fetch": "a fetch", "tool": "a tool call", "connect": "a connection to", "wall": "a write in",
@@ -57,7 +60,7 @@ def _action(event: Event) -> Action:
 
 def _about_action(event: Event, action: Action) -> Notice:
     outcome, who = describe.outcome(event), _who(event)
-    why = f"Kept {_secret(event)} from the model." if event.exposure else event.reason
+    why = f"Kept {_secret(event)} from the model." if event.exposure else _RULE_SUFFIX.sub("", event.reason)
     what = f"{_thing(event)}: {why}" + (f" ({event.rule_ids[0]})" if event.rule_ids else "")
     cause = event.rule_ids[0] if event.rule_ids else why
     if action != "block":
@@ -74,7 +77,8 @@ def _about_action(event: Event, action: Action) -> Notice:
 def _about_budget(event: Event, budget: re.Match[str]) -> Notice:
     text = f"The budget of {budget['amount']}{budget['unit'] or ' USD'} a {budget['per']} is spent."
     cause = f"{event.profile} {text} {event.session_id if budget['per'] == 'session' else ''}"
-    return Notice("budget", text + " Observe mode stops nothing." * (event.mode == "observe"), _who(event), cause)
+    text += " Observe mode stops nothing." * (event.mode == "observe")
+    return Notice("budget", text, _who(replace(event, project="")), cause)
 
 
 def _about_launch(event: Event) -> Notice:
@@ -114,4 +118,6 @@ def _secret(event: Event) -> str:
 def _who(event: Event) -> str:
     binding = f"{event.agent} in {event.client}" if event.client else ""
     project = os.path.basename(event.project)
-    return ", ".join(filter(None, [binding, project and f"project {project[:60]}", event.user or event.principal]))
+    return ", ".join(
+        filter(None, [binding, project and f"project {project[:60]}", event.user or user_of(event.principal)])
+    )

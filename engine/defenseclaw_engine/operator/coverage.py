@@ -25,6 +25,8 @@ class Coverage:
     enforced: list[str] = field(default_factory=list)
     reported: list[str] = field(default_factory=list)
     contained: bool = False
+    # The profile asks for a sandbox, and a better one could be had on this machine.
+    lacks_sandbox: bool = False
     sandbox: str = ""
     network: str = ""
     writable: list[str] = field(default_factory=list)
@@ -54,6 +56,7 @@ def coverage_of(data_dir: DataDir, lock: ContractLock, profile: Profile | None) 
     profile, agent = profile or Profile(), agent_for(lock.agent, lock.agent_pin.path)
     coverage = _claims(data_dir, lock, profile)
     backend, shortfall = (None, "") if profile.sandbox == "never" else choose_backend()
+    coverage.lacks_sandbox = bool(shortfall)
     is_closed = bool(backend and backend.is_complete)
     coverage.network = _NETWORK[profile.network.mode]
     if not (is_closed or profile.network.mode == "open"):

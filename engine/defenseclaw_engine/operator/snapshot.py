@@ -15,6 +15,7 @@ from defenseclaw_engine.editors import EDITORS
 from defenseclaw_engine.events.exposures import exposures
 from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.events.schema import StoreError
+from defenseclaw_engine.launch.daemon import NOTIFICATIONS
 from defenseclaw_engine.managed.inventory import delivered_tokens
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.discover import detect
@@ -24,7 +25,7 @@ from defenseclaw_engine.policy.loaded import policy_files
 
 Remedy = Literal[
     "adopt", "repair", "set up", "repin", "promote", "start gateway", "restart gateway", "complete enrollment",
-    "edit", "replace secrets",
+    "edit", "replace secrets", "doctor",
 ]  # fmt: skip
 
 
@@ -63,12 +64,15 @@ class Snapshot:
             yield Concern("bad", f"{count:,} secret{'s' * (count > 1)} reached a model", "replace secrets")
         if not status.config_error:
             for problem in status.gateway.problems if status.gateway else []:
-                yield Concern("bad", problem, "restart gateway")
+                if not problem.startswith(NOTIFICATIONS):
+                    yield Concern("bad", problem, "restart gateway")
             # A binding whose settings file is broken needs that file mended, not a new pin.
             broken = {report.editor.id for report in self.clients if report.error}
             for stopped in (each for each in status.bindings if not (each.healthy or each.id.client in broken)):
                 text = f"{stopped.id} is {stopped.state}: {stopped.drifts[0].problem}"
                 yield Concern("warn" if stopped.will_ask else "bad", text, "repin", str(stopped.id))
+            if any(binding.coverage.lacks_sandbox for binding in status.bindings):
+                yield Concern("warn", "This machine cannot build the full sandbox", "doctor")
         for mistake in status.policy_mistakes:
             yield Concern("warn", mistake, "edit", _file_named_in(mistake, self.config_path))
         for report in self.clients:
@@ -82,6 +86,8 @@ class Snapshot:
             yield Concern("warn", f"You are enrolled for {enrolled}", "complete enrollment")
         if not (status.bindings or self.exposed or self.unused_tokens or self.config.is_managed):
             yield Concern("warn", "No agent is guarded yet", "set up")
+        if status.gateway and status.gateway.notify_error:
+            yield Concern("info", f"{NOTIFICATIONS} {status.gateway.notify_error}", "doctor")
         if (status.bindings or self.config.is_managed) and not status.gateway and not status.is_managed:
             yield Concern("info", "The gateway is stopped; a guard starts it when needed", "start gateway")
         for binding in status.bindings:

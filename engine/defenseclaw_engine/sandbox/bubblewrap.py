@@ -16,9 +16,8 @@ from defenseclaw_engine.sandbox.mounts import MAX_NEIGHBOURS, PRIVATE, Mounts, e
 from defenseclaw_engine.sandbox.namespaces import Namespaces
 from defenseclaw_engine.sandbox.places import existing
 from defenseclaw_engine.sandbox.plan import SandboxPlan
+from defenseclaw_engine.sandbox.remedies import SYSTEM_PATH, remedy_for_bubblewrap
 
-# Not the project's PATH, which could supply a `bwrap` that confines nothing.
-_SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 # By their numbers. Root keeps its other powers, which package managers need.
 _ESCAPES = {
     2: "DAC_READ_SEARCH", 12: "NET_ADMIN", 16: "SYS_MODULE", 17: "SYS_RAWIO", 19: "SYS_PTRACE", 21: "SYS_ADMIN",
@@ -42,17 +41,11 @@ class Bubblewrap:
 
     @staticmethod
     def explain(fault: str) -> str:
-        if not shutil.which("bwrap", path=_SYSTEM_PATH):
-            return "bubblewrap is not installed; install that package"
-        if text_or_nothing(Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")).strip() == "1":
-            return (
-                "AppArmor denies bubblewrap its user namespace; as root, save `abi <abi/4.0>, profile bwrap /usr/bin/bwrap "
-                "flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap, and run `systemctl reload apparmor`"
-            )
-        return f"bubblewrap does not work here ({fault})"
+        cause = remedy.cause if (remedy := remedy_for_bubblewrap()) else f"bubblewrap does not work here ({fault})"
+        return f"{cause}; `defenseclaw doctor` has the fix"
 
     def start(self, argv: list[str], spawn: Spawn) -> None:
-        if not (program := shutil.which("bwrap", path=_SYSTEM_PATH)):
+        if not (program := shutil.which("bwrap", path=SYSTEM_PATH)):
             raise DefenseClawError("bubblewrap is not installed")
         self.namespaces.start_helper()
         (info, info_end), (gate_end, self._gate) = os.pipe(), os.pipe()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 from contextlib import suppress
 from typing import NamedTuple
@@ -17,9 +18,22 @@ class Daemon(NamedTuple):
     offered_socket: str
 
 
+def has_keys() -> bool:
+    return any(gnupg_folder().glob("private-keys-v1.d/*.key"))
+
+
+def answers(path: str) -> bool:
+    """Whether a daemon greets at this socket. Unlike gpg's own tools, it starts none."""
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as daemon:
+        daemon.settimeout(2)
+        daemon.connect(path)
+        return daemon.recv(1000).startswith(b"OK")
+    return False
+
+
 def _gpgconf(*arguments: str) -> str:
     """Nothing for a user who has no keys."""
-    if any(gnupg_folder().glob("private-keys-v1.d/*.key")) and (program := shutil.which("gpgconf")):
+    if has_keys() and (program := shutil.which("gpgconf")):
         with suppress(OSError, subprocess.SubprocessError):
             done = subprocess.run(
                 [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, cwd="/", timeout=10, check=False,

@@ -1,0 +1,1 @@
+"""`defenseclaw doctor`: tries what a guarded launch needs, and names each fix."""
