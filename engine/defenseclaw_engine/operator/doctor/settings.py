@@ -3,8 +3,6 @@
 import shlex
 from collections.abc import Iterator
 
-from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.managed.inventory import delivered_tokens
 from defenseclaw_engine.notify.endpoints import url_problems
