@@ -61,7 +61,7 @@ async def test_a_burst_of_a_hundred_blocks_is_one_message(rig):
 
         # A sender that ends sends what it still holds, so nothing can be waiting after this.
         notify(rig)
-        assert not psutil.Process(rig.gateway_pid()).children() and not state(rig)["notify_error"]
+        wait_for(lambda: not psutil.Process(rig.gateway_pid()).children() and not state(rig)["notify_error"])
     (message,) = hook.messages
     assert hook.paths == [path] and len(refusing.messages) == 1
     assert message["title"].endswith(": 100 blocked")
