@@ -14,7 +14,7 @@ from tests.support.frames import line
 from tests.support.rig import End
 
 # The reply's size, the reads in each of five rounds, and how many times faster we mean to be.
-CASES = [(300, 400, 2), (10_000, 60, 10), (1_000_000, 1, 20)]
+CASES = [(300, 400, 2.5), (10_000, 60, 12), (1_000_000, 1, 40)]
 
 
 def microseconds(asker: End, answerer: End, request: object, reply: object) -> float:

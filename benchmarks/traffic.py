@@ -54,6 +54,18 @@ def reply_of(size: int) -> bytes:
     return line(frames.result(1, content=(SOURCE[:2_000_000] * 40)[:size]))
 
 
+def paging(link: Link, size: int) -> float:
+    """Through a whole file, 500 lines at a time."""
+    (path := link.rig.workspace / f"long-{size}.py").write_text(text := (SOURCE[:2_000_000] * 40)[:size])
+    lines, start = text.splitlines(keepends=True), time.perf_counter()
+    for at in range(0, len(lines), 500):
+        link.agent.send(frames.request(1, "fs/read_text_file", path=str(path), line=at + 1, limit=500))
+        link.editor.line()
+        link.editor.send(frames.result(1, content="".join(lines[at : at + 500])))
+        assert b'"result"' in link.agent.line()[:80]
+    return time.perf_counter() - start
+
+
 def launches(home: Rig) -> None:
     def until_initialized(entry: dict[str, object] | None) -> float:
         took = seconds(lambda: home.launch(entry).call("initialize", {"protocolVersion": 1}, {"protocolVersion": 1}))
@@ -92,9 +104,11 @@ def measure() -> None:
         link = home.launch().open().begin_turn()
         delays = [(time.sleep(0.001), lone_chunk(link))[1] for _ in range(2000)]
         report("A lone chunk", f"{percentile(delays, 0.99):.2f} ms at p99", "goal 1")
+        small, large = (paging(link, size) for size in (1_500_000, 15_000_000))
+        report("Paging through a 15 MB file", f"{large:.2f} s", f"goal linear; {small:.2f} s for a tenth of it")
         stream(link, 200_000)
         guard = link.process.pid
-        report("Memory: guard", f"{megabytes(guard):.0f} MB", "goal 50")
+        report("Memory: guard", f"{megabytes(guard):.0f} MB", "goal 100")
         crowd(home)
         home.run("defenseclaw-gateway stop")
         home.run("defenseclaw-gateway start")

@@ -14,6 +14,7 @@ from defenseclaw_guard.session.features import (
     actions,
     metering,
     model_sightings,
+    ranged_reads,
     refusals,
     secret_files,
     stops,
@@ -43,7 +44,7 @@ def read_file(context: FrameContext) -> Task[None]:
 
 
 def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
-    before = secret_files.text_before_line(context.session, path, line)
+    before = ranged_reads.text_before_line(context.session, path, line)
     # An edit that has had its values put back must find them in the file.
     redacts = not model_sightings.serves_a_call(context.session, path)
     verdict, hidden = yield from judging.judge_and_redact(

@@ -13,7 +13,6 @@ from typing import Any
 from defenseclaw_engine.acp import methods, texts
 from defenseclaw_engine.acp.intent import intent_of_tool_call
 from defenseclaw_engine.base.json_values import Json, dumps
-from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.model.intent import Edit, Intent
 from defenseclaw_engine.model.verdict import Ruling
 from defenseclaw_guard.session import gate, judging, redaction, wording
@@ -23,8 +22,6 @@ from defenseclaw_guard.session.lanes import Task
 
 _MAX_FILES = 256
 _MAX_CHARACTERS = 32 << 20
-# The longest private key that a ranged read can start in the middle of.
-_CONTEXT_BYTES = 1 << 14
 _MAX_WORDS = 200
 _WORD = re.compile(r"""[^\s"'`<>|;&()=]+""")
 _MISPLACED = (
@@ -104,15 +101,6 @@ def remember(session: Session, path: str, hidden: dict[str, str]) -> None:
         file = _look_at(session, session.real_path(path))
         file.values |= hidden
         file.shown.update(hidden.values())
-
-
-def text_before_line(session: Session, path: str, line: object) -> bytes:
-    """A ranged read may start inside a key, which only the lines above it can show."""
-    if type(line) is not int or line < 2:
-        return b""
-    text = session.conversation.host.read_text(session.real_path(path))
-    rest = text.split("\n", min(line - 1, len(text)))[-1]
-    return to_utf8(text[: len(text) - len(rest)][-_CONTEXT_BYTES:])
 
 
 def restored(session: Session, path: str, text: str) -> str:
