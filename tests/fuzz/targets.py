@@ -1,12 +1,15 @@
 """A coverage-guided pass over the parsers. It needs `pip install atheris`. Commands are only ever judged as text.
 
-python -m tests.fuzz.targets frames|channel|filter|shell -max_total_time=60 -close_fd_mask=1
+python -m tests.fuzz.targets NAME -max_total_time=600 -close_fd_mask=1
+
+Each NAME is a `fuzz_` function, here or in parsers.py.
 """
 
 import json
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import atheris
@@ -18,6 +21,7 @@ with atheris.instrument_imports(include=["defenseclaw_engine", "defenseclaw_guar
     from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
     from defenseclaw_engine.detect.book import RuleBook
     from defenseclaw_engine.events.filter import FilterError, parse_filter
+    from tests.fuzz import parsers
     from tests.support import frames
     from tests.support.bench import Bench
 
@@ -58,13 +62,18 @@ def fuzz_channel(data):
 
 
 def seeds(name):
+    if name in parsers.SEEDS:
+        return parsers.SEEDS[name]
     if name == "shell":
         return [json.loads(line)["text"] for line in CASES.read_text().splitlines()]
     if name == "frames":
         sent = [frames.chunk("a b"), frames.may_run(1, "ls"), frames.result("turn-s1", stopReason="end_turn")]
         sent += [frames.request(2, "fs/write_text_file", path="a", content="b")]
         return [*map(json.dumps, sent), json.dumps(frames.update("tool_call", toolCallId="c", status="completed"))]
-    return ['agent:kiro,gemini -rule:SEC-* severity:>=high since:2h until:2026-01-01 "two words"']
+    return [
+        'agent:kiro,gemini -rule:SEC-* severity:>=high since:2h until:2026-01-01 "two words"',
+        "since:yesterday 14:00 until:3 pm",
+    ]
 
 
 if __name__ == "__main__":
@@ -75,5 +84,8 @@ if __name__ == "__main__":
         RULES = RuleBook.built_in(Path(folder))
         for number, seed in enumerate(seeds(name)):
             (corpus / str(number)).write_text(seed)
-        atheris.Setup([*sys.argv, str(corpus)], globals()[f"fuzz_{name}"])
+        atheris.Setup(
+            [*sys.argv, str(corpus)],
+            globals().get(f"fuzz_{name}") or partial(getattr(parsers, f"fuzz_{name}"), RULES, FOLDER),
+        )
         atheris.Fuzz()
