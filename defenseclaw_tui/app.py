@@ -89,7 +89,8 @@ class Console(App[None]):
         self._toasts = Toasts(self, self.state)
         for theme in DARK, LIGHT:
             self.register_theme(theme)
-        self.theme = DARK.name
+        # A key goes straight to its place, with no scrolling on the way.
+        self.theme, self.animation_level = DARK.name, "none"
 
     @property
     def commands(self) -> list[Command]:

@@ -92,7 +92,7 @@ class ChangedFiles(Container):
     def show_rows(self) -> None:
         found, width = self.found, self.app.size.width
         # What the panel has left beside the counts.
-        self.files.widest_column = room = max((width if width < WIDE else width * 2 // 5) - 20, 20)
+        self.files.widest_column = room = max((width if width < WIDE else width * 2 // 5) - 23, 20)
         rows: list[tuple[FileChange | None, Cells]] = []
         if found:
             rows += [(file, file_cells(file, room, is_undone=file.path in found.undone)) for file in found.files]
