@@ -80,6 +80,8 @@ class Console(App[None]):
         self, data_dir: DataDir, *, first_page: str = "overview", read_only: bool = False, is_demo: bool = False
     ) -> None:
         super().__init__()
+        # Drawing makes many short-lived objects, and the default collects after every 700.
+        gc.set_threshold(20_000)
         reload = Throttled(self, self._take_snapshot, 0.05)
         self.state = ConsoleState(data_dir, EventReader(data_dir.events), read_only, is_demo, reload, self.open_page)
         for name in PAGES:
@@ -179,14 +181,21 @@ class Console(App[None]):
         await self._take_snapshot()
         from defenseclaw_engine.operator.snapshot import files_behind
 
-        # Building a page takes most of the time to open it, and Textual has no public way to do that ahead.
-        await self._init_mode("sessions")
+        await self._build_ahead("sessions")
         # With everything loaded, a full collection would take long enough to delay a key press.
         gc.freeze()
 
         with suppress(OSError, UnicodeError):
             async for _ in changes(lambda: files_behind(self.state.data_dir, self.state.snapshot), self._stop_watching):
                 self.state.reload()
+
+    async def _build_ahead(self, name: str) -> None:
+        """Building and styling a page take most of the time to open it. Textual has no public way to do them ahead."""
+        styles_seen = self._css_update_count
+        await self._init_mode(name)
+        page = self.get_screen_stack(name)[0]
+        page._css_update_count = styles_seen
+        page.post_message(events.Resize(self.size, self.size))
 
     @work(thread=True)
     def _watch_store(self) -> None:

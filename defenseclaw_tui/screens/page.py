@@ -5,11 +5,12 @@ import functools
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
@@ -18,6 +19,7 @@ from defenseclaw_tui.commands import commands_of, key_label
 from defenseclaw_tui.screens.dialogs import Notice, Review, describe_change
 from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.widgets.facts import Fact
+from defenseclaw_tui.widgets.key_bar import KeyBar
 from defenseclaw_tui.widgets.tones import marked, plain
 from defenseclaw_tui.widgets.top_bar import TopBar
 
@@ -74,7 +76,7 @@ class Page(Screen[None]):
         yield TopBar(self.NAME, self.state)
         yield from self.body()
         yield Static(id="progress")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
@@ -85,7 +87,9 @@ class Page(Screen[None]):
     def events_changed(self) -> None:
         """Called while the page is in view, when the store may have new events."""
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, resume: events.ScreenResume) -> None:
+        # Styles are slow to apply, and a switch of pages applies them anyway if the theme has changed.
+        resume.refresh_styles = False
         self.is_ready = True
         self.events_changed()
         self.catch_up()
