@@ -25,7 +25,7 @@ _MEANINGS = {
     "declined": "The user said no to the agent's own question.",
     "turn": "A turn is one prompt, and all that the agent does for it.",
     "refused": "It was turned away without being judged.",
-    "changed": "An operator changed the setup.",
+    "changed": "An operator did this.",
     "retention": "Old events were removed, as the retention settings say.",
     "posture": "The periodic check for unguarded agents and drift.",
     "gateway": "The gateway reported this about itself.",
