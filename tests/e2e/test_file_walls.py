@@ -138,6 +138,18 @@ def test_a_refused_write_becomes_one_question(rig, thesis, answer):
     assert rig.run("defenseclaw events").stdout.count("SANDBOX-WRITE") == 1
 
 
+def test_a_checkout_that_leaves_the_projects_policy_behind_is_explained(rig):
+    script = """git init -qb main && git config user.name a && git config user.email a@example.com
+    for branch in old new; do git switch -qc $branch; echo "# $branch" > .defenseclaw.yaml; git add .; git commit -qm a; done"""
+    subprocess.run(script, shell=True, cwd=rig.workspace, env=rig.env, check=True)
+    link = rig.guarded().begin_turn()
+    report_failure(link, "git switch old", link.run_as_agent("git switch old")[1])
+    fix = notices_until(link, "kept git from updating").split("after a checkout `")[1].partition("`")[0]
+    assert (file := rig.workspace / ".defenseclaw.yaml").read_text() == "# new\n"
+    rig.run(fix)
+    assert file.read_text() == "# old\n"
+
+
 def test_a_yes_to_a_write_outside_takes_effect_and_opens_nothing_else(rig, thesis):
     for name in ".bashrc", ".profile":
         (rig.home / name).write_text("")

@@ -41,6 +41,11 @@ class Refusal(NamedTuple):
         return self._says("rename|move|remove|unlink|delete|symlink|symbolic link")
 
     @property
+    def is_checkout(self) -> bool:
+        """git's words, as it brings the working tree up to date."""
+        return self._says("unable to unlink")
+
+    @property
     def is_temporary(self) -> bool:
         return self._says(r"temporary|temp file|mk[sd]?temp")
 

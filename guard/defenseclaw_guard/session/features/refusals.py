@@ -2,6 +2,7 @@
 
 import glob
 import os
+import shlex
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -103,8 +104,14 @@ def _is_walled(sandbox: Sandbox, path: str, refusal: Refusal) -> bool:
     # An open file cannot be replaced, nor an open folder deleted, while the folder above it is closed.
     is_pinned = path in (*plan.granted, *plan.writable) and not plan.is_writable(os.path.dirname(path))
     if refusal.cause == "busy":
-        return is_pinned
+        return is_pinned or _is_kept_in_place(sandbox, path)
     return not plan.can_open(path) or ((is_pinned or not plan.is_writable(path)) and sandbox.could_write(path))
+
+
+def _is_kept_in_place(sandbox: Sandbox, path: str) -> bool:
+    """A read-only file in an open folder, such as a project's policy."""
+    plan = sandbox.agents_plan
+    return path in plan.read_only and plan.is_writable(os.path.dirname(path)) and not sandbox.is_folder(path)
 
 
 def _unplaced(sandbox: Sandbox, paths: list[str], refusal: Refusal) -> tuple[str, str] | None:
@@ -133,6 +140,16 @@ def _meet(session: Session, sandbox: Sandbox, intent: Intent, refused: str, refu
         notice = (
             f"cannot let the agent read {shown}",
             "Landlock knows only the files from its launch. Restart the agent.",
+        )
+    elif refusal.is_checkout and _is_kept_in_place(sandbox, path):
+        # git has gone on without it, so the same command would not try again.
+        mend = wording.inline_code(
+            shlex.join(["git", "restore", path] if "unlink old" in refusal.line else ["rm", path])
+        )
+        notice = (
+            f"kept git from updating {shown}",
+            "It is read-only for the agent, so git did only part of its work. Finish that outside the agent before you "
+            f"commit: `git status` shows what is left, and after a checkout {mend} is enough.",
         )
     elif is_folder and _is_open(sandbox, target):
         notice = f"kept the folder {shown}", "It is open, but the folder above it is not. Remove it with `rmdir`."
