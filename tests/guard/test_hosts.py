@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.model.hosts import is_metadata, plain_host
 from defenseclaw_guard.network.dialer import Dialer, MetadataAddress
 from tests.support import frames as f
@@ -139,3 +140,10 @@ async def test_a_name_that_leads_to_a_metadata_address_is_refused_before_any_con
 @given(st.text() | st.ip_addresses().map(str) | st.from_regex(r"[0-9a-fx.:\[\]%]{1,20}", fullmatch=True))
 def test_a_host_has_one_spelling(spelling):
     assert plain_host(host := plain_host(spelling)) == host
+
+
+@pytest.mark.parametrize("url", ["http://me:hunter2@localhost:31x", "localhost:99999", "http://[::1"])
+def test_a_malformed_proxy_is_named_and_not_quoted(url):
+    with pytest.raises(DefenseClawError, match=r"^HTTPS_PROXY is not a URL") as error:
+        Dialer({"HTTPS_PROXY": url}, None, is_open=False)
+    assert url not in str(error.value)

@@ -9,11 +9,13 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.model.hosts import address_of, is_loopback, is_metadata
 from defenseclaw_guard.network.streams import CHUNK_BYTES, Peer, peer_on
 
 _CONNECT_SECONDS = 30
 _LOOK_UP_SECONDS = 1
+_KINDS = ("http", "https", "all", "no")
 
 
 class Refused(Exception):
@@ -30,21 +32,17 @@ class Dialer:
     ) -> None:
         self._connect_locally, self._is_open = connect_locally, is_open
         # In lower case first, as curl has it.
-        self._settings = {
-            name: env.get(f"{name}_proxy") or env.get(f"{name.upper()}_PROXY") or ""
-            for name in ("http", "https", "all", "no")
-        }
+        names = {kind: f"{kind}_proxy" if env.get(f"{kind}_proxy") else f"{kind.upper()}_PROXY" for kind in _KINDS}
+        self._exempt = env.get(names.pop("no"), "").replace(",", " ").lower().split()
+        self._proxies = {kind: _parsed(name, env[name]) for kind, name in names.items() if env.get(name)}
 
     @property
     def proxies(self) -> list[SplitResult]:
-        return [_parsed(url) for name, url in self._settings.items() if url and name != "no"]
+        return list(self._proxies.values())
 
     def proxy_for(self, scheme: str, host: str, port: int) -> SplitResult | None:
-        url = self._settings.get(scheme) or self._settings["all"]
-        exempt = self._settings["no"].replace(",", " ").lower().split()
-        return (
-            _parsed(url) if url and not is_loopback(host) and not any(_covers(e, host, port) for e in exempt) else None
-        )
+        is_direct = is_loopback(host) or any(_covers(exemption, host, port) for exemption in self._exempt)
+        return None if is_direct else self._proxies.get(scheme) or self._proxies.get("all")
 
     async def vetted_addresses(self, host: str, port: int) -> list[tuple[int, int, int, str, tuple[object, ...]]]:
         """Only these are dialled, so a name cannot change its answer after the check."""
@@ -88,8 +86,16 @@ class Dialer:
         return Peer(stream.reader, stream.writer)
 
 
-def _parsed(url: str) -> SplitResult:
-    return urlsplit(url if "://" in url else f"http://{url}")
+def _parsed(variable: str, url: str) -> SplitResult:
+    try:
+        port_of(proxy := urlsplit(url if "://" in url else f"http://{url}"))
+    except ValueError:
+        # It may hold a password, so it is not quoted.
+        raise DefenseClawError(
+            f"{variable} is not a URL such as http://proxy.example:3128; "
+            "correct or unset it where your editor gets its environment"
+        ) from None
+    return proxy
 
 
 def forwards_http(proxy: SplitResult) -> bool:
