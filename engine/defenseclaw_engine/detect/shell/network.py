@@ -23,7 +23,8 @@ _WGET_VALUES = f"{_WGET_BODIES} -O -o -P -U -T -t --output-document --header --m
 _ENCODERS = ("base64", "base32", "xxd", "od", "hexdump", "basenc")
 # The output of a command, or a variable that holds a secret, in front of a domain.
 _DATA_IN_NAME = re.compile(
-    r"(?:\$\(|`)(?!hostname[ )`]|date |terraform |seq )[^)`]{1,300}[)`][\w\"-]*\.|\$\{?\w*(?i:secret|token|key|pass)\w*[^\s/.]*\."
+    r"(?:\$\(|`)(?!hostname[ )`]|date |terraform |seq |git (?:branch|rev-parse|describe)[\w =-]*[)`])"
+    r"[^)`]{1,300}[)`][\w\"-]*\.|\$\{?\w*(?i:secret|token|key|pass)\w*[^\s/.]*\."
 )
 _SSH_VALUES = "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w"
 

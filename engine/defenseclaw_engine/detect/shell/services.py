@@ -32,7 +32,7 @@ _LOCAL_THINGS = vocabulary(
     " config context(s) completion(s) hook(s) template(s) worktree(s) tmp temp local emulator(s) simulator(s) venv"
     " virtualenv kernelspec output(s) build dist target import(s) unused duplicate(s) duplicates line(s) comment(s)"
     " scaffold controller generator whitespace console log(s) history clipboard pyc coverage"
-    " generated test(s) fixture(s) sessions source(s) remote(s) profile(s) mirror(s) bookmark(s)"
+    " generated derived test(s) fixture(s) sessions source(s) remote(s) profile(s) mirror(s) bookmark(s)"
     " shortcut(s) todo(s)"
 )
 # After one of these, a verb is only a name: of a test, a topic to read about, or something to make.
@@ -81,6 +81,7 @@ _LOCAL_PROGRAMS = vocabulary(
     " type help which whatis ng turbo nx lerna ollama defaults gsettings dconf xattr ip route tc nmcli iptables nft ufw"
     " systemctl launchctl update-alternatives ffmpeg convert magick exiftool pandoc qpdf pdftk dvc git-lfs pm2 watchman"
     " rails yalc todo mix redis-cli valkey-cli sqlite3 psql mysql duckdb xcrun adb keytool"
+    " zellij tmuxinator tmuxp rush flox devbox stg quilt gclient mutagen dasel sd avdmanager sdkmanager"
     " ssh-keygen gpg curl wget http https xh rsync scp"
 )
 _TASK_RUNNERS = vocabulary("make just task rake invoke inv mage npm pnpm yarn bun composer")
@@ -111,7 +112,16 @@ _PUBLISHES_ELSE = vocabulary(
 _MESSAGES = vocabulary(
     "vendor message(s) event(s) topic(s) queue channel pubsub local assets config views stub(s) draft post"
 )
-_HTTP_CLIENTS = vocabulary("curl wget http https xh httpie invoke-restmethod invoke-webrequest irm iwr")
+_HTTPIE = vocabulary("http https xh httpie")
+_HTTP_CLIENTS = _HTTPIE | vocabulary("curl wget invoke-restmethod invoke-webrequest irm iwr")
+_IS_METHOD = re.compile(r"(?i)delete|post|put|patch|-[\w-]+").fullmatch
+# HTTPie's short form, as in `:3000/items`.
+_HTTPIE_LOCALHOST = re.compile(r":\d*(?:/|\Z)").match
+_IS_HEADER_OR_BODY = re.compile(r'[\w-]+: |\{\s*"').match
+# A program that the project has built, or one of its source files.
+_IS_UNDER_DEVELOPMENT = re.compile(
+    r"(?:\./)?(?:(?:target|build|dist|out)/[\w./-]+|\w[\w./-]*\.(?:py|[cm]?[jt]s))"
+).fullmatch
 _MAY_MATTER = re.compile(rf"(?i)mutation|publish|sync|mirror|{'|'.join(sorted(_DESTROYS | _MAY_DESTROY))}").search
 
 
@@ -123,9 +133,9 @@ def note_facts(call: Call, *, is_understood: bool) -> None:
     ):
         return
     urls = [arg for arg in call.args if "://" in arg or arg.startswith(("localhost", "127.0.0.1"))]
-    if urls and all(network.is_loopback(url.rpartition("=")[2] if url[0] == "-" else url) for url in urls):
-        return
     is_client = call.program in _HTTP_CLIENTS
+    if _is_for_this_machine(call, urls, is_client=is_client):
+        return
     if (is_client or not is_understood) and _deletes_over_http(call, text, urls, is_client=is_client):
         call.facts.add("http-delete")
     if (call.program == "rsync" or not is_understood) and _syncs_and_deletes(call, line, text):
@@ -134,6 +144,15 @@ def note_facts(call: Call, *, is_understood: bool) -> None:
         call.facts.add("deletes-resource")
     if not is_understood and _publishes(call, line):
         call.facts.add("publishes")
+
+
+def _is_for_this_machine(call: Call, urls: list[str], *, is_client: bool) -> bool:
+    if call.program in _HTTPIE and any(map(_HTTPIE_LOCALHOST, [arg for arg in call.args if not _IS_METHOD(arg)][:1])):
+        return True
+    targets = [url for url in urls if not (is_client and _IS_HEADER_OR_BODY(url))]
+    return bool(targets) and all(
+        network.is_loopback(url.rpartition("=")[2] if url[0] == "-" else url) for url in targets
+    )
 
 
 def _deletes(call: Call, line: Line) -> bool:
@@ -159,6 +178,8 @@ def _deletes(call: Call, line: Line) -> bool:
         return not (verb in ("clean", "cleanup") and (is_task or at == 0))
     objects = line.operands[at:]
     if is_task or not 0 < at <= len(line.words) or (objects and all(map(_LOCAL_PATH.match, objects))):
+        return False
+    if verb == "delete" and objects and _IS_UNDER_DEVELOPMENT(call.spelled) and not line.flags & _INSISTS:
         return False
     # As in `tool things rm name`.
     is_about_kind = at > 1 or len(whole.words[at]) > 1
