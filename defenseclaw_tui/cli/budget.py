@@ -16,9 +16,10 @@ def budget() -> None:
 def status(as_json: bool) -> None:
     """Show spend, holds and what is left of each budget."""
     from defenseclaw_engine.base.money import dollars
-    from defenseclaw_engine.budget.status import NO_BUDGET, read_spending
+    from defenseclaw_engine.budget.status import NO_BUDGET
+    from defenseclaw_engine.operator.spending import all_spending
 
-    standings = read_spending(DataDir.default()).standings
+    standings = all_spending(DataDir.default()).standings
     if as_json:
         print_json({"budgets": [standing.to_json() for standing in standings]})
         return

@@ -53,6 +53,17 @@ def test_turns_settle_with_what_was_reported_until_the_budget_runs_out(rig):
     assert "$0.9" in rig.run("defenseclaw budget status").stdout
 
 
+def test_spend_shows_under_a_budget_that_only_a_project_sets(rig):
+    (rig.workspace / ".defenseclaw.yaml").write_text("budget: {per: session, tokens: 50000}")
+    rig.profile(sandbox="never")
+    turn(rig.guarded(), 1, usage=USAGE)
+    project, rig.workspace = rig.workspace, rig.home
+    found = wait_for(
+        lambda: [each for each in rig.json("defenseclaw budget status")["budgets"] if each["tokens"]["spent"]]
+    )
+    assert [(each["project"], each["tokens"]["left"]) for each in found] == [(str(project), 50000 - 690)]
+
+
 def test_only_a_prompt_that_is_finally_forwarded_reserves(rig):
     link = session(rig, cost_usd=1)
     link.editor.send(f.prompt(1, INJECTION))

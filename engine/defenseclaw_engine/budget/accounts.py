@@ -24,6 +24,11 @@ class Account(NamedTuple):
     def name(self) -> str:
         return "/".join(quote(part, safe="") for part in self)
 
+    @property
+    def session(self) -> str:
+        """Its id, which follows the principal and the binding."""
+        return self.period.split(" ", 2)[-1]
+
     @classmethod
     def named(cls, name: str) -> "Account | None":
         parts = list(map(unquote, name.split("/")))
