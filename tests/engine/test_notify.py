@@ -70,6 +70,13 @@ def test_what_recurs_by_itself_is_told_once_a_day(fields):
     assert {now: message.headline[0] for now, message in told(events).items()} == {2: "3", 902: "1"}
 
 
+def test_blocks_of_several_files_are_not_all_put_on_the_first():
+    def line(*names):
+        return told({0: [blocked(verb="edit", target=name) for name in names]}, 5)[2].lines[0]
+
+    assert line("a", "a").endswith(", 2 times") and line("a", "b", "c").endswith(", and 2 more like it")
+
+
 def test_a_flood_of_different_blocks_is_a_short_message_that_hides_no_other_topic():
     drift = blocked(
         verb="", kind="refusal", reason="zed/kiro is stopped: the agent changed since it was pinned (x); run"

@@ -43,10 +43,13 @@ class Message(NamedTuple):
 class _Group:
     first: Notice
     times: int = 0
+    # The later ones named other files.
+    has_others: bool = False
 
     @property
     def line(self) -> str:
-        times = f", {self.times:,} times" if self.times > 1 else ""
+        more = f", and {self.times - 1:,} more like it" if self.has_others else f", {self.times:,} times"
+        times = more if self.times > 1 else ""
         return f"{inert(self.first.text, _MAX_TEXT)} — {inert(self.first.who, _MAX_TEXT)}{times}"
 
 
@@ -76,6 +79,7 @@ class Digest:
         is_more = key not in self._groups or (is_counted and group.times > 0)
         self._totals[notice.topic] = self._totals.get(notice.topic, 0) + is_more
         group.times += is_counted
+        group.has_others |= notice.text != group.first.text
         if len(self._groups) < _MAX_GROUPS or self._totals[notice.topic] <= MAX_LINES:
             self._groups[key] = group
 
