@@ -8,7 +8,7 @@ from textual.containers import Container
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
-from defenseclaw_engine.operator.in_force import DEFAULT, InForce, known_projects, policy_in, text_of
+from defenseclaw_engine.operator.in_force import DEFAULT, InForce, Value, known_projects, policy_in, text_of
 from defenseclaw_tui.state import ConsoleState
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.facts import Fact, Facts
@@ -20,14 +20,17 @@ _TONES: dict[str, Tone] = {"tightens": "good", "loosens": "warn", "ignored": "wa
 _NONE = "No project has a .defenseclaw.yaml, among this folder and those of the latest sessions."
 
 
+def _place(value: Value) -> tuple[bool, bool, str, int]:
+    path, _, line = value.source.rpartition(":")
+    return not value.effect, value.source == DEFAULT, path, int(line) if path else 0
+
+
 def facts_in_force(in_force: InForce) -> Iterator[Fact]:
     """Each file with the values that it sets, the project's first and the defaults last."""
     yield from (marked(note, "bad" if note in in_force.layered.problems else "info") for note in in_force.notes)
     heading = None
     values = in_force.values()[:_MAX_VALUES]
-    for each in sorted(
-        values, key=lambda each: (not each.effect, each.source == DEFAULT, each.source.rpartition(":")[0])
-    ):
+    for each in sorted(values, key=_place):
         path, _, line = each.source.rpartition(":")
         if heading != path:
             yield from [plain("")] * (heading is not None)
