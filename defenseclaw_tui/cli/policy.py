@@ -45,8 +45,10 @@ def check(files: tuple[Path, ...], as_json: bool) -> None:
 def show(profile: str | None, as_json: bool) -> None:
     """Print the policy in force in this folder, with each value's source."""
     from defenseclaw_engine.operator.in_force import policy_in, text_of
+    from defenseclaw_engine.operator.policy_check import require_loadable
 
-    in_force = policy_in(DataDir.default(), os.curdir, profile)
+    require_loadable(data_dir := DataDir.default())
+    in_force = policy_in(data_dir, os.curdir, profile)
     if as_json:
         print_json(in_force.to_json())
         return

@@ -7,8 +7,10 @@ from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.operator.apply import apply
 from defenseclaw_engine.operator.in_force import policy_in
-from defenseclaw_engine.operator.policy_check import check_config, check_files, check_here
+from defenseclaw_engine.operator.policy_check import check_config, check_files, check_here, require_loadable
 from defenseclaw_engine.operator.profiles import plan_allow
+from defenseclaw_engine.operator.trusting import plan_distrust, plan_trust
+from defenseclaw_engine.policy.trust import read_trust
 
 TEAM = """\
 acp:
@@ -120,3 +122,50 @@ def test_status_shares_the_check(rig, operator, team):
     assert operator.problems() == {"zed/kiro": ""}
     (team.parent / "packs/acme.yaml").write_text(PACK.replace("high", "huge"))
     assert "acme.yaml:4" in operator.problems()["zed/kiro"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        (".defenseclaw.yaml", "denied_path:", ":1: denied_path: unknown key"),
+        (".defenseclaw.yaml", "network: {alow: []}", ":1: network.alow: unknown key"),
+        (".defenseclaw.yaml", "block_at: []", ":1: block_at: Input should be"),
+        (".defenseclaw.yaml", "denied_paths: [a, null]", ":1: denied_paths: Input should be"),
+        (".defenseclaw.yaml", "version: 2", ":1: version: this release reads version 1"),
+        (".defenseclaw.yml", "denied_paths: [a]", "is never read; rename it"),
+        (
+            "../.defenseclaw/config.yaml",
+            "gateway:\n  notify: {urls: ['slak://a/b']}",
+            ":2: gateway.notify.urls: no service",
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_slip_is_found_here_and_by_the_files_name(rig, monkeypatch, name, text, message):
+    (file := rig.workspace / name).write_text(text)
+    monkeypatch.chdir(rig.workspace)
+    for report in check_here(DataDir(rig.data_dir)), check_files(DataDir(rig.data_dir), [file]):
+        assert message in report.problems[0]
+
+
+def test_an_emptied_include_fails_its_own_check(rig, team):
+    team.write_text("\n")
+    assert "team.yaml is empty" in check_files(DataDir(rig.data_dir), [team]).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("family", "message"), [("", "is missing"), ("family: comand", "should be one of .*'command'")]
+)
+def test_a_policy_with_a_broken_pack_is_not_shown_as_in_force(rig, team, family, message):
+    (team.parent / "packs/acme.yaml").write_text(PACK.replace("family: command", family))
+    with pytest.raises(DefenseClawError, match=rf"acme.yaml:\d: rules.family: {message}"):
+        require_loadable(DataDir(rig.data_dir))
+
+
+def test_trust_can_be_revoked_while_the_file_is_gone(rig):
+    (file := rig.workspace / ".defenseclaw.yaml").write_text("block_at: critical")
+    data_dir, folder = DataDir(rig.data_dir), str(rig.workspace)
+    apply(data_dir, lambda draft: plan_trust(draft, policy_in(data_dir, folder)))
+    file.unlink()
+    apply(data_dir, lambda draft: plan_distrust(draft, policy_in(data_dir, folder)))
+    assert read_trust(data_dir).files == {}

@@ -55,6 +55,13 @@ class Section(BaseModel):
 def first_fault(invalid: ValidationError) -> tuple[Location, str]:
     first = invalid.errors()[0]
     location = (*first["loc"], *first.get("ctx", {}).get("location", ()))
+    if first["type"] == "union_tag_not_found":
+        return (*location, first["ctx"]["discriminator"].strip("'")), _PLAIN_MESSAGES["missing"]
+    if first["type"] == "union_tag_invalid":
+        return (
+            *location,
+            first["ctx"]["discriminator"].strip("'"),
+        ), f"should be one of {first['ctx']['expected_tags']}"
     return location, _PLAIN_MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
 
 

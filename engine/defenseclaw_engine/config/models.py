@@ -42,11 +42,14 @@ def _postgres_url(url: str) -> str:
     return url
 
 
-def _http_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
-        raise ValueError("should be a URL such as https://collector:4318; a login goes under `headers`")
-    return url
+def _http_url(example: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
+            raise ValueError(f"should be a URL such as {example}")
+        return url
+
+    return AfterValidator(check)
 
 
 def _host_pattern(pattern: str) -> str:
@@ -131,7 +134,7 @@ class Profile(Settings):
     sandbox: Literal["auto", "required", "never"] = "auto"
     network: Network = Network()
     model_traffic: Literal["inspect", "pass"] = "inspect"
-    model_endpoints: tuple[Annotated[str, AfterValidator(_http_url)], ...] = ()
+    model_endpoints: tuple[Annotated[str, _http_url("https://llm.corp.example/v1, with no login")], ...] = ()
     checkpoints: bool = True
     budget: Budget | None = None
 
@@ -184,7 +187,7 @@ class Retention(Settings):
 
 
 class Otlp(Settings):
-    endpoint: Annotated[str, AfterValidator(_http_url)]
+    endpoint: Annotated[str, _http_url("https://collector:4318; a login goes under `headers`")]
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
     ca_file: str | None = None
     posture_minutes: float = Field(default=60, gt=0, le=1e6)

@@ -33,8 +33,8 @@ def name_of(index: int, url: str) -> str:
     return f"URL {index + 1} ({url.partition(':')[0].lower()})"
 
 
-def open_endpoint(data_dir: DataDir, index: int, url: str) -> Send:
-    """Contacts nothing. A URL that cannot be used is an error at its line of the config."""
+def sender_for(url: str) -> Send:
+    """Contacts nothing."""
     try:
         if url.lower() == "desktop://":
             from defenseclaw_engine.notify.desktop import show
@@ -42,7 +42,13 @@ def open_endpoint(data_dir: DataDir, index: int, url: str) -> Send:
             return partial(_send_to_desktop, show)
         return partial(_send, _service(url))
     except ImportError:
-        problem = _NEEDS_EXTRA
+        raise NotSent(_NEEDS_EXTRA) from None
+
+
+def open_endpoint(data_dir: DataDir, index: int, url: str) -> Send:
+    """A URL that cannot be used is an error at its line of the config."""
+    try:
+        return sender_for(url)
     except NotSent as error:
         problem = str(error)
     fault = DefenseClawError(f"{name_of(index, url)}: {problem}")

@@ -48,6 +48,7 @@ class InForce:
     files: ConfigFiles
     profile_name: str
     base: Profile
+    folders: list[str]
     project: list[ProjectFile]
     layered: Layered
     # None on a managed machine.
@@ -114,13 +115,13 @@ class InForce:
 
 def policy_in(data_dir: DataDir, folder: str | None, name: str | None = None, *, with_rules: bool = False) -> InForce:
     files = load_files(data_dir)
-    acp, project = files.config.acp, project_files([folder] if folder else [])
+    acp, project = files.config.acp, project_files(folders := [folder] if folder else [])
     profile = profile_named(acp, name := name or acp.default_profile)
     base = with_modes(profile, profile.mode or acp.mode or "observe")
     needs_rules = with_rules or any(file.packs for file in project)
     rules = rules_for(base, built_in_rules(data_dir, writes_cache=True), data_dir) if needs_rules else NO_RULES
     trust = None if is_managed(data_dir, files.config) else read_trust(data_dir) if project else Trust()
-    return InForce(files, name, base, project, layer(base, rules, project, trust), trust)
+    return InForce(files, name, base, folders, project, layer(base, rules, project, trust), trust)
 
 
 def is_managed(data_dir: DataDir, config: Config) -> bool:

@@ -26,11 +26,12 @@ from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
 from defenseclaw_engine.policy.layering import layer, with_modes
 from defenseclaw_engine.policy.loaded import pack_paths, rules_for
-from defenseclaw_engine.policy.project_files import project_files, read_project_file
-from defenseclaw_engine.policy.project_settings import wishes_in, yaml_of
+from defenseclaw_engine.policy.project_files import folders_of_policy, project_files, read_project_file
+from defenseclaw_engine.policy.project_settings import OWN_KEYS, wishes_in, yaml_of
 from defenseclaw_engine.policy.trust import Trust, Trusted, digest_of
 
 _CONFIG_KEYS = {"acp", "gateway", "include", "config_version", "deployment_mode", "profiles"}
+_MISNAMED = ".defenseclaw.yml"
 
 
 @dataclass
@@ -65,10 +66,19 @@ class Report:
 
 
 def check_config(data_dir: DataDir) -> Report:
-    """config.yaml, with what it includes and every profile's packs. It may cache compiled rules, as `scan` does."""
+    """config.yaml, with what it includes and every profile's packs. It may cache compiled rules, as `scan` does.
+
+    Notification URLs are left out, since loading their services would slow every `status`.
+    """
     with (check := _Check(data_dir, writes_cache=True)).noting_errors():
         check.config(load_files(data_dir), data_dir)
     return check.report
+
+
+def require_loadable(data_dir: DataDir) -> None:
+    """What a gateway refuses is not the policy in force."""
+    for error in check_config(data_dir).errors:
+        raise DefenseClawError(error)
 
 
 def problems_in(data_dir: DataDir) -> list[str]:
@@ -79,6 +89,8 @@ def check_here(data_dir: DataDir) -> Report:
     """The config, and the current folder's project on top of its default profile."""
     with (check := _Check(data_dir)).noting_errors():
         check.config(files := load_files(data_dir), data_dir)
+        check.urls(files)
+        check.misnamed(Path(folder, _MISNAMED) for folder in folders_of_policy([os.curdir]))
         if (project := project_files([os.curdir])) and not check.report.errors:
             profile = profile_named(files.config.acp, files.config.acp.default_profile)
             check.project(project, profile, rules_for(profile, check.built_in, data_dir))
@@ -114,11 +126,15 @@ class _Check:
         """Its name, or else its keys, say what kind of file it is."""
         if not os.path.lexists(path):
             raise DefenseClawError(f"{path} does not exist")
+        self.misnamed([path] * (path.name == _MISNAMED))
         data = b"" if path.name == PROJECT_FILE else read_bytes(path) or b""
         if (file := YamlFile(data, path)).at(["rules"]) is not None:
             self.pack(file, self.built_in.extended(file))
         elif isinstance(file.value, dict) and file.value.keys() & _CONFIG_KEYS:
-            self.config(ConfigFiles(data, path, is_included=path.name != "config.yaml"), DataDir(path.parent))
+            self.config(files := ConfigFiles(data, path, is_included=path.name != "config.yaml"), DataDir(path.parent))
+            self.urls(files)
+        elif not data.strip() and path.name not in (PROJECT_FILE, "config.yaml"):
+            raise DefenseClawError(f"{path} is empty, so it would be refused as an include or a rule pack")
         else:
             self.project([read_project_file(str(path))], Profile(), self.built_in)
 
@@ -144,6 +160,12 @@ class _Check:
 
             self._run_tests(file, trial_for)
 
+    def urls(self, files: ConfigFiles) -> None:
+        self._note(files.fault(*fault) for fault in policy_lint.faults_in_urls(files.config.gateway.notify.urls))
+
+    def misnamed(self, paths: Iterable[Path]) -> None:
+        self._note(f"{path} is never read; rename it to {PROJECT_FILE}" for path in paths if os.path.lexists(path))
+
     def pack(self, file: YamlFile, rules: RuleBook) -> None:
         self.report.files.append(str(file.path))
         results = list(run_examples(file, rules, self._workspace(file)))
@@ -160,7 +182,7 @@ class _Check:
             self.report.files.append(each.path)
             if (file := wishes_in(each).file) is None or layered.problems:
                 continue
-            own = Profile.model_validate({k: v for k, v in (file.value or {}).items() if k not in ("tests", "version")})
+            own = Profile.model_validate({k: v for k, v in (file.value or {}).items() if k not in OWN_KEYS})
             self._note(file.fault(*fault) for fault in policy_lint.faults_in(own, layered.rules))
             for _, pack in each.packs:
                 self.pack(yaml_of(pack), layered.rules)

@@ -11,6 +11,7 @@ from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.editors import CLIENTS
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.vocabulary import SEVERITY_RANK
+from defenseclaw_engine.notify.endpoints import NotSent, sender_for
 from defenseclaw_engine.policy.secrets import KNOWN_VALUE
 
 Fault = tuple[Location, str]
@@ -39,6 +40,14 @@ def faults_in_assignments(acp: Acp) -> Iterator[Fault]:
     for key in acp.bindings:
         pairs = zip(BindingId.parse(key), _known_names().values(), strict=True)
         yield from ((["acp", "bindings", key], why) for name, known in pairs if (why := _misspelt(name, known)))
+
+
+def faults_in_urls(urls: tuple[str, ...]) -> Iterator[Fault]:
+    for at, url in enumerate(urls):
+        try:
+            sender_for(url)
+        except NotSent as error:
+            yield ["gateway", "notify", "urls", at], str(error)
 
 
 def faults_in(profile: Profile, rules: RuleBook) -> Iterator[Fault]:

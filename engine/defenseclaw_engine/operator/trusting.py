@@ -1,5 +1,6 @@
 """Accepts, or takes back, what a project's policy loosens."""
 
+import os
 from collections.abc import Iterator
 
 from defenseclaw_engine.base.errors import DefenseClawError
@@ -11,6 +12,7 @@ from defenseclaw_engine.model.project_file import PROJECT_FILE, ProjectFile
 from defenseclaw_engine.operator.apply import Outcome
 from defenseclaw_engine.operator.in_force import InForce, is_managed, text_of
 from defenseclaw_engine.policy.layering import layer, with_modes
+from defenseclaw_engine.policy.project_files import folders_of_policy
 from defenseclaw_engine.policy.project_settings import Wish
 from defenseclaw_engine.policy.trust import Trusted, digest_of, parse_trust
 
@@ -47,7 +49,9 @@ def _loosened_by(file: ProjectFile, seen: InForce) -> Iterator[Wish]:
 
 def plan_distrust(draft: Draft, seen: InForce) -> list[Outcome]:
     trust = parse_trust(draft.read(draft.data_dir.trust), draft.data_dir)
-    if not (paths := [file.path for file in seen.project if trust.files.pop(file.path, None)]):
+    # A file that this branch lacks would come back trusted.
+    places = (os.path.join(folder, PROJECT_FILE) for folder in folders_of_policy(seen.folders))
+    if not (paths := [path for path in places if trust.files.pop(path, None)]):
         raise DefenseClawError("no policy file here is trusted")
     draft.write(draft.data_dir.trust, trust.to_bytes())
     return [Outcome("changed", f"No longer trusting {path}.") for path in paths]

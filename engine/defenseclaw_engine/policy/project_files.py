@@ -16,13 +16,18 @@ from defenseclaw_engine.model.project_file import PROJECT_FILE, ProjectFile
 MAX_BYTES, MAX_NODES, MAX_PACKS, MAX_FILES = 1 << 16, 3000, 4, 24
 
 
-def project_files(folders: Iterable[str]) -> list[ProjectFile]:
-    """In each folder and those above it, up to its repository's root. The outermost comes first."""
-    paths: dict[str, None] = {}
+def folders_of_policy(folders: Iterable[str]) -> list[str]:
+    """Each folder and those above it, up to its repository's root. The outermost comes first."""
+    found: dict[str, None] = {}
     for folder in (Path(os.path.realpath(named)) for named in folders):
         above = [folder, *folder.parents]
         root = next((at for at, parent in enumerate(above) if os.path.exists(parent / ".git")), 0)
-        paths |= dict.fromkeys(f"{parent}/{PROJECT_FILE}" for parent in above[root::-1])
+        found |= dict.fromkeys(map(str, above[root::-1]))
+    return list(found)
+
+
+def project_files(folders: Iterable[str]) -> list[ProjectFile]:
+    paths = (f"{folder}/{PROJECT_FILE}" for folder in folders_of_policy(folders))
     return [read_project_file(path) for path in [path for path in paths if os.path.lexists(path)][: MAX_FILES // 3]]
 
 

@@ -15,6 +15,8 @@ from defenseclaw_engine.model.project_file import ProjectFile
 from defenseclaw_engine.policy.project_files import MAX_BYTES, MAX_NODES, MAX_PACKS
 
 SECTIONS = ("network", "budget")
+# Of the file, and not of a profile.
+OWN_KEYS = ("tests", "version")
 _MAX_PROBLEMS = 10
 
 
@@ -52,7 +54,7 @@ def wishes_in(project: ProjectFile) -> Wishes:
     found = Wishes([], [], file)
     for location, value in _leaves(file.value or {}):
         try:
-            found.wishes.append(_wish(file, location, value))
+            found.wishes.extend(_wishes_at(file, location, value))
         except DefenseClawError as error:
             found.problems.append(str(error))
     del found.problems[_MAX_PROBLEMS:]
@@ -63,31 +65,39 @@ def _leaves(settings: dict[Any, Any], above: Location = ()) -> Iterator[tuple[Lo
     for key, value in settings.items():
         if not above and key in SECTIONS and isinstance(value, dict):
             yield from _leaves(value, [key])
-        elif isinstance(value, list) and (above or key != "tests"):
+        elif not above and (key == "tests" or (key == "version" and value in (None, 1))):
+            continue
+        elif isinstance(value, list) and value:
             yield from (([*above, str(key), at], entry) for at, entry in enumerate(value))
-        elif value is not None and (above or key != "tests") and (above or key, value) != ("version", 1):
+        else:
             yield [*above, str(key)], value
 
 
-def _wish(file: YamlFile, location: Location, value: Any) -> Wish:
+def _wishes_at(file: YamlFile, location: Location, value: Any) -> Iterator[Wish]:
+    """An empty value asks for nothing, but its key is checked all the same."""
     keys = [step for step in location if isinstance(step, str)]
     is_entry = len(keys) < len(location)
     if keys[0] in ("acp", "profiles", "gateway", "include", "config_version", "deployment_mode"):
         raise file.fault(keys[:1], "a project's file holds only a profile's keys, at its top level")
+    if keys == ["version"]:
+        raise file.fault(keys, "this release reads version 1")
     if keys == ["rule_packs"] and is_entry and int(location[-1]) >= MAX_PACKS:
         raise file.fault(location, f"a project has at most {MAX_PACKS} rule packs")
     try:
         given = functools.reduce(lambda inner, key: {key: inner}, reversed(keys), [value] if is_entry else value)
-        value = functools.reduce(lambda outer, key: outer[key], keys, Profile.model_validate(given).model_dump())
+        settings = Profile.model_validate(given).model_dump()
     except ValidationError as invalid:
         where, message = first_fault(invalid)
         raise file.fault([*location, *where[len(location) :]], message) from None
+    if value in (None, []):
+        return
+    value = functools.reduce(lambda outer, key: outer[key], keys, settings)
     value, folder = value[0] if is_entry else value, os.path.dirname(file.path)
     if keys == ["exceptions"]:
         value["paths"] = tuple(_placed(glob, folder, only_inside=True) for glob in value["paths"])
     elif keys in (["allowed_paths"], ["denied_paths"]):
         value = _placed(value, folder, only_inside=keys == ["allowed_paths"])
-    return Wish(".".join(keys), value, is_entry, file.place_of(location))
+    yield Wish(".".join(keys), value, is_entry, file.place_of(location))
 
 
 def _placed(glob: str, folder: str, *, only_inside: bool) -> str:
