@@ -171,7 +171,7 @@ class Editor:
 
     def call(self, method, **params):
         self.end.send({"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params})
-        while "method" in (frame := self.end.recv(60)):
+        while "method" in (frame := self.end.recv(100)):
             if "id" in frame:
                 self.end.send(self._serve(frame))
             else:
