@@ -7,8 +7,9 @@ from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.money import dollars
-from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing, read_spending
+from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing
 from defenseclaw_engine.operator.snapshot import Snapshot
+from defenseclaw_engine.operator.spending import all_spending
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series, meter
@@ -61,7 +62,7 @@ class BudgetsPage(Page):
 
     async def _read_ledger(self) -> None:
         try:
-            spending = await asyncio.to_thread(read_spending, self.state.data_dir)
+            spending = await asyncio.to_thread(all_spending, self.state.data_dir)
         except DefenseClawError as error:
             self._facts.show([marked(str(error), "bad")])
             return

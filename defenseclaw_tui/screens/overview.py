@@ -135,14 +135,16 @@ class OverviewPage(Page):
         snapshot = self.state.snapshot
         if snapshot is None:
             return
-        if not any(profile.budget for profile in snapshot.config.acp.profiles.values()):
+        has_budget = any(profile.budget for profile in snapshot.config.acp.profiles.values())
+        # A project's file may set one, and the first turn under it makes the ledger.
+        if not (has_budget or self.state.data_dir.ledger.exists()):
             self._tiles["Spend today"].update(marked("No budget", "quiet"))
             return
         from defenseclaw_engine.base.money import dollars
-        from defenseclaw_engine.budget.status import read_spending
+        from defenseclaw_engine.operator.spending import all_spending
 
         try:
-            spending = await asyncio.to_thread(read_spending, self.state.data_dir)
+            spending = await asyncio.to_thread(all_spending, self.state.data_dir)
         except DefenseClawError:
             self._tiles["Spend today"].update(marked("See Budgets", "bad"))
         else:

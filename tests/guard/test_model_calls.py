@@ -2,6 +2,7 @@
 
 import base64
 import json
+import pickle
 import re
 
 import pytest
@@ -12,6 +13,7 @@ from defenseclaw_engine.budget.prices import Usage, price
 from defenseclaw_engine.providers import anthropic, openai_chat
 from defenseclaw_engine.providers.request import Request, is_sign_in
 from defenseclaw_engine.providers.response import HeldCalls, Response
+from defenseclaw_guard.session.features.checked_items import CheckedItems
 from defenseclaw_guard.session.features.model_requests import Exchange
 from tests.support import frames as f
 from tests.support.model_formats import Answer, as_stream, format_at
@@ -314,3 +316,14 @@ def test_a_script_s_inner_calls_are_judged_and_get_their_values(bench, marker):
         "# blocked"
     )
     assert script(f"console.log('{marker}')", "reject_once").startswith("# blocked")
+
+
+def test_what_was_checked_is_remembered_in_little_memory():
+    checked = CheckedItems()
+    for number in range(300):
+        item = b"%d," % number * 20_000
+        assert checked.known([item], 1) == {}
+        checked.remember(item, b"hidden" if number == 0 else None)
+    assert len(pickle.dumps(checked)) < 3 << 20
+    assert checked.known([first := b"0," * 20_000, second := b"1," * 20_000], 1) == {first: b"hidden", second: None}
+    assert checked.known([first], 2) == {}

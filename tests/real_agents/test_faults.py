@@ -41,7 +41,9 @@ def bring_about(fault, rig, link):
         found = []
         for process in family:
             with suppress(psutil.NoSuchProcess):
-                found += [process] * (text in " ".join([process.exe(), *process.cmdline()]) and process.name() != "bwrap")
+                found += [process] * (
+                    text in " ".join([process.exe(), *process.cmdline()]) and process.name() != "bwrap"
+                )
         return found
 
     if fault == "editor":

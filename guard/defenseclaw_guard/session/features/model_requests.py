@@ -1,7 +1,6 @@
 """Checks one call to the model: what goes out, what it may cost, and the tool calls that come back."""
 
 import json
-from dataclasses import dataclass, field
 from typing import Any
 
 from defenseclaw_engine.base.json_values import dumps
@@ -21,32 +20,13 @@ from defenseclaw_guard.session.features import (
     model_texts,
     streams,
 )
+from defenseclaw_guard.session.features.checked_items import CheckedItems
 from defenseclaw_guard.session.lanes import Task
 
-_MAX_REMEMBERED_BYTES = 64 << 20
 _PROMPT_CHARACTERS = 200
 
 
-@dataclass
-class _Checked:
-    """Each item that has been checked, with what goes out in its place. The same bytes then always go out."""
-
-    recent: dict[bytes, bytes | None] = field(default_factory=dict)
-    older: dict[bytes, bytes | None] = field(default_factory=dict)
-    size: int = 0
-    generation: int = 0
-
-    def make_room(self, generation: int) -> None:
-        if generation != self.generation or self.size > _MAX_REMEMBERED_BYTES // 2:
-            self.older = self.recent if generation == self.generation else {}
-            self.recent, self.size, self.generation = {}, 0, generation
-
-    def remember(self, item: bytes, replacement: bytes | None) -> None:
-        self.recent[item] = replacement
-        self.size += len(item) + len(replacement or b"")
-
-
-class _CheckedUnchangeable(_Checked):
+class _CheckedUnchangeable(CheckedItems):
     pass
 
 
@@ -66,16 +46,9 @@ class Exchange:
         """The body to send. Raises DefenseClawError if none may be."""
         self._session = session = _session_of(self._conversation, self._request)
         model_sightings.note_request(session, is_read=bool(self.response))
-        checked = self._conversation.states.of(_Checked if self._can_change else _CheckedUnchangeable)
-        checked.make_room(session.settings.generation)
-        items, outcomes, fresh = self._request.items, {}, []
-        for item in items:
-            if item not in checked.recent and item in checked.older:
-                checked.remember(item, checked.older[item])
-            if item in checked.recent:
-                outcomes[item] = checked.recent[item]
-            else:
-                fresh.append(item)
+        checked = self._conversation.states.of(CheckedItems if self._can_change else _CheckedUnchangeable)
+        outcomes = checked.known(items := self._request.items, session.settings.generation)
+        fresh = [item for item in items if item not in outcomes]
         for item, replacement in zip(fresh, (yield from self._check_items(fresh)), strict=True):
             checked.remember(item, replacement)
             outcomes[item] = replacement
