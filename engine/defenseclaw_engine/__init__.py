@@ -1,3 +1,3 @@
 """The logic that the guard, the gateway, the CLI and the console share."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
