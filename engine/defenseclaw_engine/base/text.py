@@ -18,6 +18,10 @@ def inert(text: str, limit: int = 2000, *, keep_lines: bool = False) -> str:
     return _ACTIVE.sub(spell, text[:limit]) + ("…" if len(text) > limit else "")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def to_utf8(text: str) -> bytes:
     """Real agents send lone surrogates, which strict UTF-8 refuses."""
     return text.encode("utf-8", "surrogatepass")

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from defenseclaw_engine.base.money import dollars
-from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.base.text import counted, inert
 from defenseclaw_engine.budget.accounts import Account, day_of, limits_of, next_reset
 from defenseclaw_engine.budget.acs import AcsAction, AcsVerdict, Decision
 from defenseclaw_engine.budget.bookkeeper import Bookkeeper, Posting
@@ -110,7 +110,7 @@ class Meter:
         limit = {
             "budget_cost_usd_exceeded": dollars(self._limits.cost or 0),
             "budget_token_count_exceeded": f"{budget.tokens or 0:,} tokens",
-            "budget_tool_call_count_exceeded": f"{budget.tool_calls or 0:,} tool call{'s' * (budget.tool_calls != 1)}",
+            "budget_tool_call_count_exceeded": counted(budget.tool_calls or 0, "tool call"),
             "budget_elapsed_seconds_exceeded": f"{budget.elapsed_seconds or 0:g} seconds",
         }[denied.reason or ""]
         hours, minutes = divmod(round(next_reset(time.time()).timestamp() - time.time()) // 60, 60)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.event import Event, change_event
 from defenseclaw_engine.events.filter import parse_filter
@@ -40,7 +41,7 @@ def exposures(reader: EventReader) -> list[Exposure]:
 
 def replaced_event(seen: list[Exposure]) -> Event:
     """It names the last one that the operator saw, so that one which comes meanwhile stays on the list."""
-    reason = f"Marked {len(seen):,} exposed {'secret' if len(seen) == 1 else 'secrets'} as replaced."
+    reason = f"Marked {counted(len(seen), 'exposed secret')} as replaced."
     return change_event(reason, method=_REPLACED, request_id=str(max(each.last_id for each in seen)))
 
 

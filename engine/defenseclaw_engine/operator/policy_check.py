@@ -11,6 +11,7 @@ from typing import Any
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.files import read_bytes
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.base.yaml_file import YamlFile
 from defenseclaw_engine.config.load import ConfigFiles, load_files
 from defenseclaw_engine.config.models import Config, Profile
@@ -57,7 +58,7 @@ class Report:
             "example": self.examples,
             "problem": len(self.problems),
         }
-        files, tests, examples, problems = (f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        files, tests, examples, problems = (counted(n, noun) for noun, n in counts.items())
         return f"Checked {files}, {tests} and {examples}: {problems if self.problems else 'no problems'}."
 
     def to_json(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.config.load import load_config
 from defenseclaw_engine.config.models import Config
 from defenseclaw_engine.editors import EDITORS
@@ -61,7 +62,7 @@ class Snapshot:
             if error:
                 yield Concern("bad", error, "edit", _file_named_in(error, path))
         if count := self.exposed_secrets:
-            yield Concern("bad", f"{count:,} secret{'s' * (count > 1)} reached a model", "replace secrets")
+            yield Concern("bad", f"{counted(count, 'secret')} reached a model", "replace secrets")
         if not status.config_error:
             for problem in status.gateway.problems if status.gateway else []:
                 if not problem.startswith(NOTIFICATIONS):

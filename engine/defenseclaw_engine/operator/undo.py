@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
-from defenseclaw_engine.base.text import inert
+from defenseclaw_engine.base.text import counted, inert
 from defenseclaw_engine.checkpoints import undo
 from defenseclaw_engine.checkpoints.changes import FileChange, LeftOut, read_changes
 from defenseclaw_engine.checkpoints.turns import SavedTurn, turns_of_session
@@ -60,7 +60,7 @@ def left_out(data_dir: DataDir, turn: SavedTurn) -> list[LeftOut]:
 def apply_undo(data_dir: DataDir, plan: UndoPlan) -> SavedTurn:
     """Returns the undo, which can be given to `plan_undo` like any turn."""
     done, turn, count = undo.apply(data_dir, plan), plan.turn, len(plan.files)
-    reason = f"Undid {turn.name}: {count:,} {'file' if count == 1 else 'files'}, as {done.session_id}."
+    reason = f"Undid {turn.name}: {counted(count, 'file')}, as {done.session_id}."
     event = change_event(inert(reason), method="undo", target=inert(", ".join(turn.folders)))
     while turn.undoes and (undone := turns_of_session(data_dir, turn.undoes[0]).get(turn.undoes[1])):
         turn = undone

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from defenseclaw_engine.base.text import counted
+
 # A `note` is a limit, or something that would matter under other settings. Only a `problem` fails the run.
 Level = Literal["ok", "note", "problem"]
 
@@ -28,7 +30,7 @@ class Report:
     @property
     def summary(self) -> str:
         count = len(self.problems)
-        return f"{count} problem{'s' * (count > 1)} found." if count else "No problems found."
+        return f"{counted(count, 'problem')} found." if count else "No problems found."
 
     def to_json(self) -> dict[str, object]:
         results = [{"check": name, **asdict(result)} for name, found in self.checks.items() for result in found]
