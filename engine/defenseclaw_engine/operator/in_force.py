@@ -14,10 +14,10 @@ from defenseclaw_engine.config.load import ConfigFiles, load_files
 from defenseclaw_engine.config.models import Config, Profile
 from defenseclaw_engine.config.resolve import profile_named
 from defenseclaw_engine.detect.book import NO_RULES, RuleBook
-from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.launch.lock import read_lock
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.model.project_file import ProjectFile
+from defenseclaw_engine.operator.projects import latest_turns
 from defenseclaw_engine.policy.layering import Layered, flat_settings, layer, with_modes
 from defenseclaw_engine.policy.loaded import rules_for
 from defenseclaw_engine.policy.project_files import project_files
@@ -163,7 +163,6 @@ def known_projects(data_dir: DataDir) -> list[str]:
     folders = [os.getcwd()]
     with suppress(DefenseClawError):
         folders += map(os.path.dirname, read_trust(data_dir).files)
-        latest = "SELECT project FROM turns WHERE project != '' ORDER BY last_id DESC LIMIT 2000"
-        folders += [project for (project,) in EventReader(data_dir.events).query(latest)]
+    folders += [turn.folder for turn in latest_turns(data_dir)]
     found = (project_files([folder]) for folder in dict.fromkeys(folders))
     return list(dict.fromkeys(os.path.dirname(files[-1].path) for files in found if files))

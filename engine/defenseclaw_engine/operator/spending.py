@@ -8,12 +8,10 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.budget.status import Allowance, Spending, read_spending
 from defenseclaw_engine.config.load import load_config
-from defenseclaw_engine.events.reader import EventReader
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.in_force import policy_in
+from defenseclaw_engine.operator.projects import latest_turns
 from defenseclaw_engine.policy.project_files import project_files
-
-_LATEST = "SELECT project, client, agent, session_id FROM turns WHERE project != '' ORDER BY last_id DESC LIMIT 2000"
 
 
 def all_spending(data_dir: DataDir) -> Spending:
@@ -22,12 +20,10 @@ def all_spending(data_dir: DataDir) -> Spending:
 
 def _of_projects(data_dir: DataDir) -> Iterator[Allowance]:
     """Among this folder and those of the latest sessions."""
-    acp, latest = load_config(data_dir).acp, []
-    with suppress(DefenseClawError):
-        latest = EventReader(data_dir.events).query(_LATEST)
-    projects = {folder: _project_with_budget(folder) for folder in {os.curdir, *(row[0] for row in latest)}}
+    acp, latest = load_config(data_dir).acp, latest_turns(data_dir)
+    projects = {folder: _project_with_budget(folder) for folder in {os.curdir, *(turn.folder for turn in latest)}}
     sessions: dict[tuple[str, str], set[str]] = {}
-    for folder, client, agent, session in (row for row in latest if projects[row[0]]):
+    for folder, client, agent, session in (turn for turn in latest if projects[turn.folder]):
         sessions.setdefault((projects[folder], acp.assigned_profile(BindingId(client, agent))[0]), set()).add(session)
     if (here := projects[os.curdir]) and all(project != here for project, _ in sessions):
         sessions[here, acp.default_profile] = set()
