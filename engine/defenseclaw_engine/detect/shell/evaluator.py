@@ -6,10 +6,12 @@ from defenseclaw_engine.base.paths import normal
 from defenseclaw_engine.base.text import to_utf8
 from defenseclaw_engine.detect.shell import (
     files,
+    for_each,
     interpreters,
     network,
     parsing,
     printers,
+    project_runners,
     runners,
     services,
     tools,
@@ -24,7 +26,7 @@ from defenseclaw_engine.detect.shell.syntax import Walker
 from defenseclaw_engine.model.workspace import Workspace
 
 # Importing these fills the table of handlers.
-_FAMILIES = (files, interpreters, network, printers, runners, tools, windows)
+_FAMILIES = (files, for_each, interpreters, network, printers, project_runners, runners, tools, windows)
 
 MAX_COMMAND_CHARACTERS = 1 << 20
 MAX_CALLS = 5000
@@ -104,7 +106,7 @@ class Evaluator(Shell):
                 self.run_as_code(call, written)
             elif not values.is_literal(argv[0]) and not values.without_origins(argv[0]).strip(values.UNKNOWN):
                 self.run_as_code(call, argv[0])
-            printed = HANDLERS.get(call.program, runners.unknown_program)(self, call)
+            printed = HANDLERS.get(call.program, project_runners.unknown_program)(self, call)
         finally:
             self._running.pop()
         if printed == values.ENVIRONMENT and (call.program != "set" or not call.args):
