@@ -57,8 +57,11 @@ def resolve(acp: Acp, binding: BindingId) -> Resolved:
             raise BindingRefused(f"profile '{name}' does not admit {binding}; add {member} to its allowed_{key}")
 
     mode = acp.assigned_mode(binding)
-    fail_mode: FailMode = "closed" if mode == "action" else profile.fail_mode or "open"
-    return Resolved(binding, name, source, profile, mode, fail_mode)
+    return Resolved(binding, name, source, profile, mode, fail_mode_of(profile, mode))
+
+
+def fail_mode_of(profile: Profile, mode: Mode) -> FailMode:
+    return "closed" if mode == "action" else profile.fail_mode or "open"
 
 
 def profile_named(acp: Acp, name: str) -> Profile:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.config.models import Profile
+from defenseclaw_engine.config.resolve import fail_mode_of
 from defenseclaw_engine.detect.book import RuleBook
 from defenseclaw_engine.model.project_file import ProjectFile
 from defenseclaw_engine.model.vocabulary import Mode
@@ -72,9 +73,7 @@ class Layered:
 
 
 def with_modes(profile: Profile, mode: Mode) -> Profile:
-    return profile.model_copy(
-        update={"mode": mode, "fail_mode": "closed" if mode == "action" else profile.fail_mode or "open"}
-    )
+    return profile.model_copy(update={"mode": mode, "fail_mode": fail_mode_of(profile, mode)})
 
 
 def flat_settings(profile: Profile) -> dict[str, Any]:
