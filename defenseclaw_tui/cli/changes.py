@@ -14,6 +14,7 @@ from defenseclaw_gateway.click_kit import json_option, print_json, say
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.apply import Outcome, Plan
 
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
@@ -57,8 +58,12 @@ def _confirm(outcomes: "list[Outcome]", diff: str) -> None:
         for detail in outcome.details:
             say(f"{outcome.binding}: {detail}", err=True)
     _print_diff(diff, err=True)
+    require_yes("Make these changes?")
+
+
+def require_yes(question: str) -> None:
     try:
-        click.confirm("Make these changes?", abort=True, err=True)
+        click.confirm(question, abort=True, err=True)
     except click.Abort:
         click.echo(err=True)
         raise DefenseClawError("nothing was changed; answer y, or pass --yes") from None
@@ -66,4 +71,4 @@ def _confirm(outcomes: "list[Outcome]", diff: str) -> None:
 
 def _print_diff(diff: str, *, err: bool) -> None:
     for line in diff.splitlines():
-        click.secho(inert(line.expandtabs(4)), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]), err=err)
+        click.secho(inert(line.expandtabs(4)), fg=DIFF_COLOURS.get(line[:1]), err=err)

@@ -13,14 +13,13 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.text import inert
 from defenseclaw_gateway.click_kit import json_option, print_json, say
-from defenseclaw_tui.cli.changes import yes_option
+from defenseclaw_tui.cli.changes import DIFF_COLOURS, require_yes, yes_option
 
 if TYPE_CHECKING:
     from defenseclaw_engine.checkpoints.changes import FileChange
     from defenseclaw_engine.checkpoints.turns import SavedTurn
     from defenseclaw_engine.checkpoints.undo import UndoPlan
 
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNDO_VERBS = {"added": "restore", "modified": "revert", "deleted": "remove"}
 _LEFT_OUT_SHOWN = 8
 
@@ -56,7 +55,7 @@ def diff(session: str | None, number: int | None, names: tuple[str, ...], as_jso
             click.echo()
             for at, line in enumerate(lines):
                 shown = "\t".join(inert(part, len(part)) for part in line.split("\t"))
-                click.secho(shown, fg=None if at < 2 else _COLOURS.get(line[:1]), bold=at < 2)
+                click.secho(shown, fg=None if at < 2 else DIFF_COLOURS.get(line[:1]), bold=at < 2)
     if left_out:
         some = left_out if stat else left_out[:_LEFT_OUT_SHOWN]
         say("\nLeft out of the checkpoint:", err=True)
@@ -91,7 +90,7 @@ def undo(
         raise DefenseClawError(plan.refusal + advice * (plan.turn.state != "running"))
     if plan.files and not dry_run:
         if not yes:
-            _confirm()
+            require_yes("Put these back?")
         done = apply_undo(DataDir.default(), plan)
     if as_json:
         lists = {
@@ -166,11 +165,3 @@ def _print_plan(plan: "UndoPlan", *, err: bool) -> None:
 def _print_lines(lines: Iterable[str], *, err: bool) -> None:
     for line in lines:
         click.echo(inert(line, len(line)), err=err)
-
-
-def _confirm() -> None:
-    try:
-        click.confirm("Put these back?", abort=True, err=True)
-    except click.Abort:
-        click.echo(err=True)
-        raise DefenseClawError("nothing was changed; answer y, or pass --yes") from None
