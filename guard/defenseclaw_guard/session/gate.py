@@ -62,8 +62,8 @@ def may_pass(context: FrameContext, verdict: Verdict, intent: Intent | None = No
 
 def is_futile(context: FrameContext, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> Task[bool]:
     """Blocks a call that the sandbox would stop whatever the user answered."""
-    if verdict.action == "confirm" and (why := walls.obstacle(context.session, verdict, intent, by_editor=by_editor)):
-        yield from apply_ruling(context, Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity))
+    if ruling := walls.ruling_if_futile(context.session, verdict, intent, by_editor=by_editor):
+        yield from apply_ruling(context, ruling)
         return True
     return False
 

@@ -56,11 +56,9 @@ def decide(session: Session, call: Call) -> Task[Any]:
             ["GUARD-SECRET-MOVED", *verdict.rule_ids],
         )
     by_editor = intent.kind in session.conversation.agent.asking.editor_does
-    if verdict.action == "confirm" and (why := walls.obstacle(session, verdict, intent, by_editor=by_editor)):
+    if ruling := walls.ruling_if_futile(session, verdict, intent, by_editor=by_editor):
         origin.deed = actions.deed_of(session, shown, call.name, "blocked")
-        verdict = yield Record(
-            0, origin, Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity)
-        )
+        verdict = yield Record(0, origin, ruling)
     if verdict.action == "block":
         return (yield from _block(session, call, verdict))
     if verdict.action == "confirm" and not (yield from _ask(session, origin, call, shown, verdict)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.model.intent import Intent
-from defenseclaw_engine.model.verdict import Verdict, Write
+from defenseclaw_engine.model.verdict import Ruling, Verdict, Write
 from defenseclaw_engine.model.workspace import Workspace
 from defenseclaw_engine.sandbox.hooks import GENERATED_HOOKS
 from defenseclaw_engine.sandbox.leftovers import Opened
@@ -102,7 +102,14 @@ def is_in_terminal(session: Session, intent: Intent | None) -> bool:
     return bool(intent and intent.commands) and _UsesTerminals in session.conversation.states
 
 
-def obstacle(session: Session, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> str:
+def ruling_if_futile(session: Session, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> Ruling | None:
+    """A block in place of a question, for a call that the sandbox would stop whatever the user answered."""
+    if verdict.action == "confirm" and (why := _obstacle(session, verdict, intent, by_editor=by_editor)):
+        return Ruling("block", f"{verdict.reason} {why}", "SANDBOX-CLOSED", verdict.severity)
+    return None
+
+
+def _obstacle(session: Session, verdict: Verdict, intent: Intent | None, *, by_editor: bool) -> str:
     """Why the user's yes to this call could not take effect, if it could not."""
     # The editor's own file access has no walls.
     if (sandbox := session.conversation.sandbox) is None or (by_editor and not (intent and intent.commands)):
