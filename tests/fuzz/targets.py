@@ -14,13 +14,13 @@ from pathlib import Path
 
 import atheris
 
-from defenseclaw_engine.channel.messages import Answer
-from defenseclaw_gateway.evaluation import decide
-
+# A module that is imported before this gives no coverage.
 with atheris.instrument_imports(include=["defenseclaw_engine", "defenseclaw_guard"]):
+    from defenseclaw_engine.channel.messages import Answer
     from defenseclaw_engine.channel.records import ChannelError, Opener, Sealer
     from defenseclaw_engine.detect.book import RuleBook
     from defenseclaw_engine.events.filter import FilterError, parse_filter
+    from defenseclaw_gateway.evaluation import decide
     from tests.fuzz import parsers
     from tests.support import frames
     from tests.support.bench import Bench
