@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.filter import parse_filter, quoted
 from defenseclaw_engine.events.schema import StoreError
@@ -25,7 +26,7 @@ from defenseclaw_tui.widgets.event_columns import actions
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.facts import Fact, Facts
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import counted, fit, mark_of, marked, plain
+from defenseclaw_tui.widgets.tones import fit, mark_of, marked, plain
 
 
 def _cells(binding: BindingStatus) -> Cells:

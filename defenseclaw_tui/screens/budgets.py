@@ -7,6 +7,7 @@ from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.money import dollars
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.budget.status import HISTORY_DAYS, NO_BUDGET, Gauge, Standing
 from defenseclaw_engine.operator.snapshot import Snapshot
 from defenseclaw_engine.operator.spending import all_spending
@@ -14,7 +15,7 @@ from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series, meter
 from defenseclaw_tui.widgets.facts import Fact, Facts
-from defenseclaw_tui.widgets.tones import Tone, counted, marked, plain
+from defenseclaw_tui.widgets.tones import Tone, marked, plain
 
 _NAMES = {"cost_usd": "Cost", "tokens": "Tokens", "tool_calls": "Tool calls", "elapsed_seconds": "Seconds"}
 _NEARLY_OUT = 0.8

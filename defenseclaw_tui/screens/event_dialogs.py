@@ -6,6 +6,7 @@ from functools import partial
 from textual.content import Content
 
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.exposures import OLDER_FINDINGS, exposures, has_older_findings, replaced_event
@@ -13,7 +14,7 @@ from defenseclaw_engine.events.schema import Stored
 from defenseclaw_engine.events.writer import record_changes
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.tones import counted, mark_of, marked, plain
+from defenseclaw_tui.widgets.tones import mark_of, marked, plain
 
 _WAYS = {"client_to_agent": ", from the editor to the agent", "agent_to_client": ", from the agent to the editor"}
 _TARGETS = {

@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe, queries
 from defenseclaw_engine.events.event import Event
 from defenseclaw_engine.events.filter import FIELDS, both, parse_filter
@@ -20,7 +21,7 @@ from defenseclaw_tui.screens.page import flow
 from defenseclaw_tui.widgets import event_columns
 from defenseclaw_tui.widgets.event_list import NOTHING_YET, EventList
 from defenseclaw_tui.widgets.filter_box import FilterBox
-from defenseclaw_tui.widgets.tones import STYLES, counted, link, plain, stacked
+from defenseclaw_tui.widgets.tones import STYLES, link, plain, stacked
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot

@@ -17,6 +17,7 @@ from textual.widgets import Static
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.filter import parse_filter, quoted
 from defenseclaw_engine.events.sessions import Session
@@ -30,7 +31,7 @@ from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.charts import Chart, Series
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.rows import Rows
-from defenseclaw_tui.widgets.tones import ACTION_MARKS, SYMBOLS, counted, marked, plain
+from defenseclaw_tui.widgets.tones import ACTION_MARKS, SYMBOLS, marked, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Concern, Snapshot

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from defenseclaw_engine.base.errors import DefenseClawError
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import chain, export
 from defenseclaw_engine.events.record import to_record
 from defenseclaw_engine.events.schema import Stored
@@ -11,7 +12,7 @@ from defenseclaw_engine.events.view import EventView
 from defenseclaw_tui.screens.forms import Field, Form
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.tones import counted, marked, plain
+from defenseclaw_tui.widgets.tones import marked, plain
 
 
 async def show_record(page: Page, stored: Stored) -> None:

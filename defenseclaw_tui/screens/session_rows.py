@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.sessions import Session, Totals, Turn
 from defenseclaw_tui.widgets.rows import Cells
-from defenseclaw_tui.widgets.tones import Tone, counted, path_end, plain
+from defenseclaw_tui.widgets.tones import Tone, path_end, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.checkpoints.changes import FileChange

@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import queries
 from defenseclaw_engine.events.schema import Stored
 from defenseclaw_engine.events.sessions import Session, Turn
@@ -21,7 +22,7 @@ from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.event_list import EventList
 from defenseclaw_tui.widgets.filter_box import FilterBox
 from defenseclaw_tui.widgets.rows import Rows
-from defenseclaw_tui.widgets.tones import counted, marked, plain
+from defenseclaw_tui.widgets.tones import marked, plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.operator.snapshot import Snapshot

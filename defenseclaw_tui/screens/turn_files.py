@@ -12,13 +12,14 @@ from textual.timer import Timer
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.base.errors import DefenseClawError
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events.sessions import Session, Turn
 from defenseclaw_engine.model.deed import RUNNING
 from defenseclaw_tui.screens.session_rows import WIDE, file_cells
 from defenseclaw_tui.throttle import Throttled
 from defenseclaw_tui.widgets.diff_view import DiffView, language_of
 from defenseclaw_tui.widgets.rows import Cells, Rows
-from defenseclaw_tui.widgets.tones import counted, plain
+from defenseclaw_tui.widgets.tones import plain
 
 if TYPE_CHECKING:
     from defenseclaw_engine.checkpoints.changes import FileChange

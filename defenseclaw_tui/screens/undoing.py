@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from defenseclaw_engine.base.paths import abbreviate_home
+from defenseclaw_engine.base.text import counted
 from defenseclaw_engine.events import describe
 from defenseclaw_engine.events.sessions import Session, Turn
 from defenseclaw_engine.operator.turn_files import checkpoint_of, undos_of
@@ -11,7 +12,7 @@ from defenseclaw_engine.operator.undo import FileChange, SavedTurn, UndoPlan, ap
 from defenseclaw_tui.screens.dialogs import Review
 from defenseclaw_tui.screens.page import Page
 from defenseclaw_tui.widgets.facts import Fact
-from defenseclaw_tui.widgets.tones import Tone, counted, marked, path_end, plain
+from defenseclaw_tui.widgets.tones import Tone, marked, path_end, plain
 
 _MAX_LISTED = 200
 _EFFECTS: dict[str, tuple[str, Tone]] = {

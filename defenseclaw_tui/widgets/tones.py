@@ -98,7 +98,3 @@ def _last_cells(text: str, width: int) -> str:
 
 def stacked(lines: Iterable[Content]) -> Content:
     return Content("\n").join(lines)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

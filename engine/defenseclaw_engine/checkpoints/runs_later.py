@@ -13,9 +13,13 @@ _AGENTS = {
     ".cursor": "hooks.json mcp.json cli.json cli-config.json",
     ".github": "hooks",
     ".kiro": "settings agents hooks",
-    **dict.fromkeys((".gemini", ".qwen"), "settings.json policies"),
-    **dict.fromkeys((".kimi", ".kimi-code", ".vibe"), "config.toml mcp.json agents"),
-    **dict.fromkeys((".opencode", ".kilo"), "plugin plugins opencode.json opencode.jsonc kilo.json kilo.jsonc"),
+    **dict.fromkeys((".gemini", ".qwen"), "settings.json policies trustedFolders.json"),
+    **dict.fromkeys((".kimi", ".kimi-code", ".vibe"), "config.toml mcp.json hooks.toml agents"),
+    **dict.fromkeys((".augment", ".factory"), "settings.json settings.local.json"),
+    **dict.fromkeys(
+        (".opencode", ".kilo"),
+        "plugin plugins tool tools agent agents mode modes opencode.json opencode.jsonc kilo.json kilo.jsonc",
+    ),
 }
 _EDITORS = {
     ".vscode": "tasks.json launch.json settings.json mcp.json",

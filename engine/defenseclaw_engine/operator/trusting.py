@@ -29,7 +29,8 @@ def plan_trust(draft: Draft, seen: InForce) -> list[Outcome]:
     for file in seen.project:
         trust.files[file.path] = Trusted(digest_of(file), now_us())
         loosened = list(dict.fromkeys(f"{wish.key}: {text_of(wish.value)}" for wish in _loosened_by(file, seen)))
-        summary = f"Trusted {file.path} until it changes. " + ("It loosens:" if loosened else "It loosens nothing.")
+        keys = ", ".join(dict.fromkeys(each.partition(":")[0] for each in loosened))
+        summary = f"Trusted {file.path} until it changes. " + f"It loosens {keys or 'nothing'}."
         outcomes.append(Outcome("changed", summary, details=loosened))
     draft.write(draft.data_dir.trust, trust.to_bytes())
     return outcomes
