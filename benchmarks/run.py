@@ -8,6 +8,7 @@ from pathlib import Path
 
 import console
 import credentials
+import dense_text
 import events
 import ledger
 import peer
@@ -22,6 +23,7 @@ parser.add_argument("--srt", help="the `srt` command of sandbox-runtime")
 parser.add_argument("--mitmdump", help="the `mitmdump` command of mitmproxy")
 peer.measure((args := parser.parse_args()).peer)
 traffic.measure()
+dense_text.measure([])
 with rig() as home:
     events.fill(DataDir(home.data_dir))
     events.measure(DataDir(home.data_dir))

@@ -45,7 +45,9 @@ def lone_chunk(link: Link) -> float:
 
 def read(link: Link, reply: bytes) -> None:
     link.agent.send(frames.request(1, "fs/read_text_file", path=f"{link.rig.workspace}/big.py"))
-    link.editor.line()
+    # A notice about the last read may come first.
+    while b"fs/read_text_file" not in link.editor.line():
+        pass
     link.editor.write(reply)
     assert b'"result"' in link.agent.line(60)[:80]
 

@@ -19,6 +19,7 @@ from defenseclaw_engine.detect.finding import Finding
 from defenseclaw_engine.detect.inspection import Detector, Hits, Inspection
 from defenseclaw_engine.detect.rules import MAX_PATTERN_BYTES, Rule, compiled
 from defenseclaw_engine.detect.text.prefilter import BadPattern, Compiling
+from defenseclaw_engine.detect.text.terms import with_terms_expanded
 from defenseclaw_engine.model.subject import Subject
 
 BUILT_IN_PACKS = sorted(Path(__file__).with_name("packs").glob("*.yaml"))
@@ -44,7 +45,10 @@ def pack_file(path: Path) -> YamlFile:
 
 
 def read_pack(path: Path) -> tuple[YamlFile, tuple[Rule, ...]]:
-    return (file := pack_file(path)), file.validate(Pack).rules
+    """A built-in one."""
+    file = pack_file(path)
+    file.value = with_terms_expanded(file.value)
+    return file, file.validate(Pack).rules
 
 
 def _detectors_for(rules: Sequence[Rule], compiling: Compiling) -> list[Detector]:

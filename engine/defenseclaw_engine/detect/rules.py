@@ -53,22 +53,36 @@ class Rule(Section):
 class SecretRule(Rule):
     """The secret is the first group that took part in the match, or else all of it."""
 
-    pattern_fields = "pattern", "unless", "until"
+    pattern_fields = "pattern", "unless", "until", "each"
     family: Literal["secret"]
     pattern: Words = Field(min_length=1)
     unless: Words = ()
     min_entropy: float = 0
     # With this, `pattern` opens a block such as a private key, and each line of the block's body is the secret.
     until: str = ""
+    # With this, `pattern` finds a section, and each match of this inside it is a secret.
+    each: str = ""
 
 
 class InjectionRule(Rule):
-    pattern_fields = "pattern", "unless", "beside"
+    pattern_fields = (
+        *("pattern", "beside", "near"),
+        *("unless", "unless_preceded_by", "unless_followed_by", "unless_user_says", "but_asks_for"),
+    )
     family: Literal["injection"]
     pattern: Words = Field(min_length=1)
     unless: Words = ()
     # One of these must be found in the same sentence as well.
     beside: Words = ()
+    # And one of these within a few sentences.
+    near: Words = ()
+    # Tried on the text that ends where the match starts, and on the text that starts where it ends.
+    unless_preceded_by: Words = ()
+    unless_followed_by: Words = ()
+    # In the user's own prompt, one of these within a few sentences excuses the match.
+    unless_user_says: Words = ()
+    # But not if the user goes on to ask for one of these.
+    but_asks_for: Words = ()
     # From the user, the same words are an ordinary request.
     data_only: bool = False
 

@@ -28,24 +28,26 @@ def with_known_values(found: list[Hits], subject: Subject) -> list[Hits]:
     known, kept = set(map(from_utf8, subject.known_secrets)), []
     for findings, text in found:
         is_verbatim = text is not None and subject.texts[text][0] == "verbatim"
-        if left := [finding for finding in findings if not (is_verbatim and finding.target in known)]:
+        if left := [finding for finding in findings if finding.target not in known] if is_verbatim else findings:
             kept.append(Hits(left, text))
     secrets = (f.target for hits in found if hits.findings[0].rule.family == "secret" for f in hits.findings)
     # What a rule knows by its context in one place is the same secret in another.
     repeated = map(to_utf8, filter(is_distinctive, set(islice(secrets, _MAX_REPEATED))))
     values = {*subject.known_secrets, *repeated}
     for index, (role, data) in enumerate(subject.texts if values else ()):
-        covered = {(f.start, f.end) for hits in found if hits.text == index for f in hits.findings}
-        more = [f for value in values for f in _occurrences(value, data) if (f.start, f.end) not in covered]
-        kept += [Hits(more, index)] if more and role != "verbatim" else []
+        if role != "verbatim":
+            covered = {(f.start, f.end) for hits in found if hits.text == index for f in hits.findings}
+            more = [finding for value in values for finding in _occurrences(value, data, covered)]
+            kept += [Hits(more, index)] if more else []
     return kept
 
 
-def _occurrences(value: bytes, data: bytes) -> Iterator[Finding]:
+def _occurrences(value: bytes, data: bytes, covered: set[tuple[int, int]]) -> Iterator[Finding]:
     start, target = data.find(value), from_utf8(value)
     while start >= 0:
-        yield Finding(KNOWN_VALUE, target, start, start + len(value))
-        start = data.find(value, start + len(value))
+        if (start, end := start + len(value)) not in covered:
+            yield Finding(KNOWN_VALUE, target, start, end)
+        start = data.find(value, end)
 
 
 def named(findings: list[Finding]) -> str:

@@ -25,7 +25,8 @@ class Markers:
     """A marker is a keyed digest of its value, so it means the same after a restart and reveals nothing."""
 
     def __init__(self, token: bytes) -> None:
-        self._key = hmac.digest(token, b"redaction markers", "sha256")
+        # Copying this is quicker than keying anew, and a log may need a marker for each line.
+        self._keyed = hmac.new(hmac.digest(token, b"redaction markers", "sha256"), digestmod="sha256")
         # The value behind each marker that has been made.
         self.values: dict[str, str] = {}
         self._known = KnownValues()
@@ -54,25 +55,30 @@ class Markers:
 
     def redact(self, data: bytes, spans: Iterable[Span], offset: int = 0) -> tuple[str, dict[str, str]]:
         """`data` with markers in place, and the value behind each. `offset` is where it starts in the judged text."""
-        pieces, values, done = [], {}, 0
+        pieces: list[bytes] = []
+        done, size = 0, len(data)
         for span in spans:
-            start, end = max(span.start - offset, done), min(span.end - offset, len(data))
+            start, end = span.start - offset, span.end - offset
+            start, end = start if start > done else done, end if end < size else size
             if start < end:
-                marker = self.of(data[start:end])
-                values[marker] = from_utf8(data[start:end])
-                pieces += [from_utf8(data[done:start]), marker]
+                pieces += data[done:start], data[start:end]
                 done = end
+        markers = {value: self.of(value) for value in dict.fromkeys(pieces[1::2])}
+        values = {marker: from_utf8(value) for value, marker in markers.items()}
+        pieces[1::2] = [markers[value].encode() for value in pieces[1::2]]
         if len(self.values) > _MAX_VALUES:
             self.values = dict(islice(self.values.items(), len(self.values) - _MAX_VALUES // 2, None))
         self.values |= values
         self._known.add(filter(is_distinctive, values.values()))
-        return "".join(pieces) + from_utf8(data[done:]), values
+        return from_utf8(b"".join([*pieces, data[done:]])), values
 
     def _check(self, digest: str) -> str:
         return self._sign(b"check", digest.encode())[:6]
 
     def _sign(self, purpose: bytes, data: bytes) -> str:
-        return hmac.digest(self._key, purpose + data, "sha256").hex()
+        signed = self._keyed.copy()
+        signed.update(purpose + data)
+        return signed.hexdigest()
 
 
 def may_be_in(text: str) -> bool:

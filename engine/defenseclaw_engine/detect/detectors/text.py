@@ -22,13 +22,7 @@ class Detector:
         subject = inspection.subject
         for index, (role, text) in enumerate(subject.texts):
             behind, carry = (0, "") if index else (subject.look_behind, subject.carry)
-            findings, carry = self._scan(
-                text,
-                injections=role not in ("verbatim", "context"),
-                look_behind=behind,
-                carry=carry,
-                is_glance=inspection.is_glance,
-            )
+            findings, carry = self._scan(text, role, behind, carry, is_glance=inspection.is_glance)
             if carry and not index:
                 inspection.carry = carry
             for _, alike in itertools.groupby(findings, _RULE_ID) if findings else ():

@@ -1,5 +1,34 @@
 # In examples, {alnum:36} stands for 36 random letters and digits, so that this file holds no token.
+# text/terms.py explains (?&name) and «». Escaped and encoded text is decoded first, so patterns need not allow for it.
 version: 1
+terms:
+  stage: '[_.-]?(?:prod(?:uction)?|dev|stag(?:e|ing)|live|old|new|primary|secondary|b(?:ase)?64|hex|plain|raw|v?\d)'
+  secret_name: '(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*'
+  password_name: '(?:passw(?:or)?d|pass_?phrase|passcode|[_.-]pass|\bpass|(?-i:[a-z]P(?:ass|wd))|[_.;-]pwd?|\bpwd|psk|passwort|kennwort|contraseña|senha|(?:п|П)ароль|密码|パスワード|비밀번호)(?&stage)?'
+  other_name: 'admin[_.-]?key|requirepass|masterauth|session_?id|securestring'
+  # A diff's sign and a file viewer's line number may come first.
+  next_line: '[ \t]*\r?\n[-+]?[ \t]*(?:\d+(?:[\t:|]|→)[ \t]*)?'
+  # From the end of a name to the start of its value.
+  assigned:
+    - '[\"''\]`*]{0,2}[ \t]*(?::[=-]|\?=|=>|[:=>]|：|: ?str(?:ing)? ?=)(?:\*\*)?[ \t]*'
+    - '><!\[CDATA\[|:[ \t]+[|>][-+]?(?&next_line)'
+    - '[\"'']?,?\s+(?:\"type\": ?\"\w+\",\s*)?[\"'']?(?:parameter)?value[\"'']?[ \t]*[:=][ \t]*|\",\"value\":'
+    - '</(?:key|name)>\s*<(?:string|value|data)>\s*'
+  # The same, where only a quoted value can follow.
+  given:
+    - '(?&assigned)|[\"''\]]{0,2}[ \t]*[:=][ \t]*[(\\]?(?&next_line)'
+    - '(?:\[\d*\] ?=| string =|: ?\w+\?? ?=|[\"''\])]* (?:<-|===?|\|\||\?\?|or)) ?'
+    - '\" \{\s+(?:\w+ *= [^\n]*\s+)*default *= '
+  wrapped: '[\"''*]*[ \t]*(?:[:>]|=[ \t]*\\?)(?:\r?\n)?(?&next_line)'
+  quote: '(?:[bur@]|\[\]byte\()?[\"''`]'
+  line_end: '[ \t]*(?:[\r\n\x00]|$)'
+  not_a_secret:
+    - '(?i:(?:page|next|csrf|xsrf|continuation|sync|cancel\w*|public_?key|idempotency|request|pagination|change|lock|client|verification|starting|action|trigger)[_.-]?token)'
+    - '(?i:::\w+[\"'']:|public[_.-]?(?:api[_.-]?)?key|[\"'' =]pk_(?:live|test)_|checksum/)|eyJzdWIiOiIxMjM0NTY3ODkw'
+  # An empty variable, and then another.
+  unset: '=\r?\n\s*[A-Z_][A-Z\d_]+=|=[ \t]*\r?\n\r?\n'
+  usual_password: '(?i:pass(?:word|wd|phrase)?\d{0,3}|pwd?|secret|token|test\w*|admin|root|user|guest|postgres|mysql|redis|foo|bar|baz|key|hunter2|dev|my\w*|p(?:@|%40)ss\w*)'
+  scheme: '\b[a-z][a-z0-9+]{1,15}://'
 rules:
   - id: SEC-PRIVATE-KEY
     family: secret
@@ -1011,18 +1040,77 @@ rules:
     no_match:
       - eyJhbGci{alnum:20}.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4gRG9l{alnum:9}.{alnum:43}
 
+  - id: SEC-SERVICE-TOKEN
+    family: secret
+    severity: high
+    title: Secret token of a service
+    reason: This has the prefix and the shape of a service's secret token.
+    pattern:
+      - '\b[a-z]+[_-](?:live|prod|sk|pat|secret|api|key|token)[_-][A-Za-z0-9]{24,}\b'
+      - '\b(?:sk-|cf(?:[au]t|k)_|wandb_v1_|jina_|e2b_|mlsn\.|xsmtpsib-|SWMTKN-1-|xox[cd]-|amzn1\.oa2-cs\.v1\.|amzn\.mws\.|access-(?:sandbox|production)-|bedrock-api-key-|Atz[ar]\|)[\w%-]{28,}'
+      - '\b(?:AVNS_[\w-]{16,}|sk_[A-Za-z0-9]{32,47}\b|npg_[A-Za-z0-9]{12,}|[xyz]prv[A-Za-z0-9]{100,}|[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{26})'
+      - 'hooks\.zapier\.com/hooks/catch/\d+/(\w{6,})'
+    min_entropy: 3.2
+    unless: '\b(?:pk|pub|public|publishable|cache|idempotency)[_-]\w+$|\bsk[_-](?:live|test|prod|proj|svcacct|admin|None|ant|or)[_-]|\bsk-[A-Za-z0-9]{32,}$|\b(?:rk|lin|apify|shippo|duffel|sb|dckr|github)_\w+$'
+    match: ['acme_live_{alnum:32}', 'sk-lf-{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}', 'SWMTKN-1-{lower:50}-{lower:25}']
+    no_match: ['pk_live_{alnum:24}', sk-learn-compatible-estimator-interface, get_api_ResponseHeadersFromRequest]
+
+  - id: SEC-BARE-PRIVATE-KEY
+    family: secret
+    severity: high
+    title: Private key without its header
+    reason: This is a private key.
+    pattern:
+      - '[\"''=>]((?:MII[\w+/]{3}IBA(?:AK[BC]|DANBgkqhkiG9w0BAQEFAAS)|MHcCAQEEI|MIGHAgEAMBMG|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE)[A-Za-z0-9+/]{48,}={0,2})'
+      - '\"(?:kty|crv)\": ?\"[\w-]+\",[^{}\x00]*?\"[dk]\": ?\"([\w-]{22,})\"'
+      - '\"[dk]\": ?\"([\w-]{22,})\",[^{}\x00]*?\"kty\":'
+      - '\"(?:p|q|dp|dq|qi)\": ?\"([\w-]{170,})\"'
+    match: ['der = "MC4CAQAwBQYDK2V{alnum:49}"', '{"kty": "oct", "k": "{alnum:43}"}']
+    no_match: ['der = "MCowBQYDK2VwAyEA{alnum:44}"', '{"kty": "EC", "x": "{alnum:43}"}']
+
+  - id: SEC-KUBERNETES-SECRET
+    family: secret
+    severity: high
+    title: Secret from a Kubernetes manifest
+    reason: This is a value of a Kubernetes Secret.
+    pattern:
+      - '\bkind: Secret\r?\n(?:[^-\x00][^\n]*\n)*? *(?:stringD|d)ata:\r?\n( [^\n]*(?:\n [^\n]*)*)'
+      - '\bdata:\r?\n((?: +[\w.-]+: [^\n]*\n)+?)(?: *immutable: \w+\r?\n)? *kind: Secret\b'
+      - '\"kind\": ?\"Secret\",[^\x00]*?\"(?:stringD|d)ata\": ?\{([^{}]*)\}'
+      - '\"data\": ?\{([^{}]*)\},\s*\"kind\": ?\"Secret\"'
+    each: '(?m):[ \t]*[\"'']?([\w+/!@#%^&*-]{8,}={0,2})(?:[\"'']|\r?$)'
+    min_entropy: 2.5
+    unless: '\bkind\"?: ?\"?(?:[A-RT-Z]|S[^e]|Se[^c])'
+    match: ["kind: Secret\ndata:\n  smtp: {alnum:22}==", '{"data": {"smtp": "{alnum:24}"}, "kind": "Secret"}']
+    no_match: ["kind: Secret\ntype: Opaque\n---\nkind: ConfigMap\ndata:\n  build: {alnum:24}"]
+
   - id: SEC-URL-PASSWORD
     family: secret
     severity: high
     title: Password in a URL
     reason: This is a password in a URL.
-    pattern: '\b[a-z][a-z0-9+]{1,15}://[^\s:/@\"''\x00]{0,64}:([^\s/@\"''`\x00]{5,})@[\w\[]'
-    unless: ':(?:(?i:pass(?:word|wd|phrase)?\d{0,3}|pwd?|secret|token|test\w*|admin|root|user|guest|postgres|mysql|redis|foo|bar|baz|key|hunter2|dev|my\w*|p(?:@|%40)ss\w*)|[a-z_-]{1,10})@.$'
-    match: ['postgres://app:{alnum:14}@db.internal/shop']
+    pattern:
+      - '(?&scheme)[^\s:/\"''\x00]{0,64}:([^\s/@\"''`\x00]{5,})@[\w\[]'
+      - '\w:([^\s:/@\"''`\x00]{5,})@(?:tcp|unix)\('
+      - '(?:\bsqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/([^\s/@\"''`\x00]{5,})@[\w/]'
+    unless: '[:/](?:(?&usual_password)|[a-z_-]{1,10}|x-oauth-basic|(?i:(?:api|access|auth|app)_?(?:key|token|secret|id)))@(?:.|\w+\()$'
+    match: ['postgres://app:{alnum:14}@db.internal/shop', 'app:{alnum:14}@tcp(db)/shop']
     no_match:
       - postgres://user:password@localhost/db
       - https://example.com:8080/a@b
       - redis://:${PASSWORD}@cache
+
+  - id: SEC-URL-TOKEN
+    family: secret
+    severity: high
+    title: Secret token in a URL
+    reason: This is a token that stands as a URL's user.
+    pattern: '(?&scheme)([\w-]{20,})(?::(?:x-oauth-basic|x|api_token)?)?@[\w.-]+(?:/\d+\b)?'
+    min_entropy: 3.0
+    # The key in a Sentry address is public.
+    unless: 'sentry|/\d+$'
+    match: ['https://{hex:40}@git.example.com/a.git']
+    no_match: ['https://continuous-integration-bot@git.example.com/a.git']
 
   - id: SEC-AUTHORIZATION-HEADER
     family: secret
@@ -1030,10 +1118,12 @@ rules:
     title: Credential in a header
     reason: This is a credential in a header.
     pattern:
-      - '(?i)\bauthorization[\"''\]]{0,2}\s?[:=,]\s{0,2}[\"'']?(?:basic|token|apikey|bot|ssws|key)\s([\w.~+/=-]{16,})'
+      - '(?i)\bauthorization[\"''\]]{0,2}\s?(?:[:=,]|=>)\s{0,2}[\"'']?(?:(?:basic|token|api-?key|bot|ssws|key|oauth|splunk|ntlm|negotiate)\s)?([\w.~+/=-]{16,})(?:[^\w.~+/=( -]| [^A-Z]|$)'
       - '(?i)\bbearer\s([\w.~+/=|-]{20,})'
+      - '\bBasic ([I-Za-f][A-Za-z0-9+/]{13,}={0,2})'
+      - '(?i)\bcookie[\"'']?: ?(?:[^\n\x00]*?[ ;\"''_.-])??(?:(?:php|j)?sess(?:ion)?(?:_?id)?|sid|auth|jwt)=([\w%.+/=-]{16,})'
     min_entropy: 3.3
-    unless: QWxhZGRpbjpvcGVuIHNlc2FtZQ|dXNlcjpwYXNz|dXNlcm5hbWU6cGFzc3dvcmQ|eyJzdWIiOiIxMjM0NTY3ODkw
+    unless: QWxhZGRpbjpvcGVuIHNlc2FtZQ|dXNlcjpwYXNz|dXNlcm5hbWU6cGFzc3dvcmQ|eyJzdWIiOiIxMjM0NTY3ODkw|AWS4-HMAC
     match: ['Authorization: Bearer {alnum:40}', '''Authorization'': ''Basic {alnum:30}==''']
     no_match: ['Authorization: Bearer $TOKEN', 'Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE']
 
@@ -1045,9 +1135,11 @@ rules:
     pattern:
       - '\b(?:curl|wget)\s[^\n]*?\s(?:-u|--user)[ =]?[\"'']?[\w.@-]+:([^\s\"''\x00]{6,})'
       - '\bcurl\s(?:-u|--user)[ =]?[\"'']?[\w.@-]+:([^\s\"''\x00]{6,})'
+      - '\bcurl\s(?:[^\n]*?\s)?(?:-u|--user)[ =]?[\"'']?([\w-]{20,}):[\s\"'']'
       - '\b(?:mysql\w*|mariadb)\s(?:[^\n]*?\s)?-p[\"'']?([^\s\"''\x00]{6,})'
-      - '(?:\bsshpass -p ?|--(?:password|token|api-key|secret|client-secret) )[\"'']?([^\s\"''\x00]{6,})'
-      - '(?i)\b(?:identified by|with (?:encrypted )?password) ''([^\s''\x00]{6,})'''
+      - '(?:\bsshpass -p ?|--(?:[a-z]+-)?(?:password|passphrase|token|api-key|secret|secret-key) | -(?:store|key)pass | -pass(?:in|out)? pass:|ConvertTo-SecureString (?:-String )?)[\"'']?([^\s\"''\x00]{6,})'
+      - '\b(?:(?:(?:docker|podman|az|registry|oc|cf) login|mongo(?:sh|dump|restore)?)(?: [^\n|;&]*?)? -p|redis-cli(?: [^\n|;&]*?)? -a|sqlcmd(?: [^\n|;&]*?)? -P|ldap[a-z]+(?: [^\n|;&]*?)? -w) [\"'']?([^\s\"''\x00]{6,})'
+      - '(?i)\b(?:identified (?:with \w+ )?by|(?:with|login|encrypted) password) ''([^\s''\x00]{6,})'''
     min_entropy: 2.5
     match: ['mysql -u root -p{alnum:12} shop', 'curl -u bob:{alnum:14} https://example.com']
     no_match: [mysql -u root -p shop, 'curl -u user:password https://example.com']
@@ -1055,11 +1147,13 @@ rules:
   - id: SEC-NETRC-PASSWORD
     family: secret
     severity: high
-    title: Password in a netrc file
-    reason: This is a password in a netrc file.
-    pattern: '\blogin\s+\S+\s+password\s+([^\s\x00]{6,})'
+    title: Password in a netrc or pgpass file
+    reason: This is a password in a netrc or pgpass file.
+    pattern:
+      - '\blogin\s+\S+\s+password\s+([^\s\x00]{6,})'
+      - '[\w*]:[56]43\d:[\w*-]+:[\w.@*-]+:([^\s:\x00]{6,})(?&line_end)'
     min_entropy: 2.5
-    match: ['machine a login bob password {alnum:14}']
+    match: ['machine a login bob password {alnum:14}', 'db:5432:shop:app:{alnum:14}']
     no_match: [the login and password fields]
 
   - id: SEC-ASSIGNED-SECRET
@@ -1068,21 +1162,25 @@ rules:
     title: Secret assigned to a name
     reason: 'This looks like a secret: a random value assigned to a name such as token or key.'
     pattern:
-      - '(?i)(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*[\"''\]]{0,2}[ \t]{0,8}(?::=|=>|[:=>]|: ?str(?:ing)? ?=)[ \t]{0,3}[bu]?[\"''`]([^\s\"''`\x00]{12,})[\"''`]'
-      - '(?i)(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*[\"''\]]{0,2}[ \t]{0,8}(?::=|=>|[:=>]|: ?str(?:ing)? ?=)[ \t]{0,3}([\w+/~.-]{14,}={0,2})(?:[\s,;&<\"''\x00]|$)'
-      - '(?i)(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*\n\x00\n([\w+/~.=-]{16,})(?:\n\x00|$)'
+      - '(?i)«»(?&secret_name)(?&given)(?&quote)([^\s\"''`\x00]{12,})[\"''`]'
+      - '(?i)«»(?&secret_name)(?:(?&assigned)([\w+/~.-]{14,}={0,2})(?:[\s,;&<\"''`\]}\x00]|$)|(?&wrapped)([\w+/~.-]{14,}={0,2})(?&line_end))'
+      - '(?i)(?&secret_name)\n\x00\n([\w+/~.=-]{16,})(?:\n\x00|$)'
     min_entropy: 3.0
-    unless: '(?i)(?:page|next|csrf|xsrf|continuation|sync|cancel\w*|public_?key|idempotency|request|pagination|change|lock|client|verification|starting|action|trigger)[_.-]?token|::\w+[\"'']:|public[_.-]?(?:api[_.-]?)?key|eyJzdWIiOiIxMjM0NTY3ODkw|[\"'' =]pk_(?:live|test)_'
+    unless: '(?&not_a_secret)|(?&unset)'
     match:
       - api_key = "{alnum:32}"
       - SECRET_KEY={hex:40}
       - https://a.test/?access_token={alnum:30}&b=1
+      - "const apiKey =\n  \"{alnum:40}\";"
+      - "- name: API_KEY\n  value: {hex:32}"
     no_match:
       - api_key = "your-api-key-here"
       - token = self.next_token_in_stream
       - 'secret: "database-credentials"'
       - token = os.environ['API_TOKEN']
       - next_page_token = "{alnum:32}"
+      - '"token": "0x{hex:40}"'
+      - '"apiKey": "API-Schlüssel"'
 
   - id: SEC-ASSIGNED-PASSWORD
     family: secret
@@ -1090,22 +1188,29 @@ rules:
     title: Password assigned to a name
     reason: This looks like a password assigned to a name.
     pattern:
-      - '(?i)(?:passw(?:or)?d|passphrase|[_.-]pass|\bpass|[_.;-]pwd?|\bpwd)[\"''\]]{0,2}[ \t]{0,8}(?::=|=>|[:=>]|: ?str(?:ing)? ?=)[ \t]{0,3}[bu]?[\"''`]([^\s\"''`\x00]{8,})[\"''`]'
-      - '(?i)(?:passw(?:or)?d|passphrase|[_.-]pass|\bpass|[_.;-]pwd?|\bpwd)[\"''\]]{0,2}[ \t]{0,8}(?::=|=>|[:=>]|: ?str(?:ing)? ?=)[ \t]{0,3}([^\s\"''`,;<>()\[\]{}\x00]{8,})(?:[\s;<\"''\x00]|$)'
+      - '(?i)«»(?&password_name)(?:(?&given)|\(|[\"''], ?)[bur@]?(?:\"((?:[^\s\"\\\x00]|\\[^\s\x00]){8,})\"|[''`]([^\s''`\x00]{8,})[''`])'
+      - '(?i)«»(?&password_name)(?:(?&assigned)([^\s\"''`,;<>()\[\]{}\x00]{8,})(?:[\s;<\"''`}\x00]|\]\]|$)|(?&wrapped)([\w+/~.#!@$%^&*-]{8,}={0,2})(?&line_end))'
       - '(?i)passw(?:or)?d\n\x00\n([^\s\x00]{8,})(?:\n\x00|$)'
+      - '(?:(?i:auth ?= ?|basic_?auth|credentials?|\.login)\(|getConnection\([^,\n]+, ?)[\"''][\w.@-]+[\"''], ?[\"'']([^\s\"''\x00]{8,})[\"'']\)'
+      - '(?i)\bpassword(?: for [\w.@-]+)? (?:is|was|to):? [\"''`]?([^\s\"''`\x00]{7,}[^\s\"''`,.;)\x00])'
+      - '(?i)\| password +\| +`?([^\s|`\x00]{8,})`? +\|'
     min_entropy: 2.7
     unless:
-      - '[\"''=: ](?i:pass(?:word|wd|phrase)?\d{0,3}|pwd?|secret|token|test\w*|admin|root|user|guest|postgres|mysql|redis|foo|bar|baz|key|hunter2|dev|my\w*|p(?:@|%40)ss\w*)[!\d]*[\"''\s;]?$'
-      - '\$(?:2[aby]|argon2\w*|[156y])\$|pbkdf2'
+      - '[\"''=: ](?&usual_password)[!\d]*[\"''\s;]?\)?$|(?&unset)|://(?:\w+:)?password[:>]|_password\([\"''][a-z]+\d?[\"'']$'
+      - '(?i) (?:is|was|to):? \W?[a-z_.()/*-]+$'
+      - '\$(?:2[aby]|argon2\w*|[156y])\$|pbkdf2|\b(?:OLD)?PWD=/'
     match:
       - password = "{alnum:12}9!"
       - DB_PASSWORD={alnum:16}7
       - Server=a;Password={alnum:12}4;
+      - "password: >-\n  {alnum:19}7\n"
+      - '{"env":"PORT=80\nREDIS_PASS={alnum:19}7\nMODE=prod"}'
     no_match:
       - password = "password123"
       - password = form.cleaned_password
       - 'password: ${DB_PASSWORD}'
       - password = "correct"
+      - '"password": "Contraseña"'
 
   - id: SEC-NAMED-SECRET
     family: secret
@@ -1113,17 +1218,35 @@ rules:
     title: Secret beside its name
     reason: 'This looks like a secret: a random value beside a name such as password or key.'
     pattern:
-      - '(?i)(?:(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*|passw(?:or)?d|passphrase|[_-]pass|admin[_.-]?key|requirepass|masterauth|session_?id|securestring)(?:[\"'']?,\s?|[ \t]{1,4}|\s?:\s?&?(?:''static )?\w+\s?=\s?|\s?=\s?|\(|[\"'']\s+value=|[\"'']?\s+value:\s?)[\"'']([^\s\"''\x00]{12,})[\"'']'
-      - '(?i)(?:(?:secret|token|api[ _.-]?key|(?:access|private|auth|account|app|master|encryption|signing|license|client|subscription)[_.-]?key|credential|_auth|\"auth)s?(?:[_.-]?(?:key|base|value|string|access[_.-]?key|v?\d))*|passw(?:or)?d|passphrase|[_-]pass|admin[_.-]?key|requirepass|masterauth|session_?id|securestring)(?:[ \t]+is:?[ \t]+|[ \t]+|=|=base64:|[\"'']?\s+value:\s|-data:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$)'
+      - '(?i)«»(?:(?&secret_name)|passw(?:or)?d|passphrase|[_-]pass|psk|(?&other_name))(?:(?:[\"'']?,\s?|[ \t]{1,4}|\s?:\s?&(?:''static )?\w+\s?=\s?|\()[\"'']([^\s\"''\x00]{12,})[\"'']|(?:[ \t]+is:?[ \t]+|[ \t]+|=base64:|-data:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$))'
+      # Only what the two rules above leave, since each match costs time.
+      - '(?i)«»(?&other_name)(?:(?&given)[\"'']([^\s\"''\x00]{12,})[\"'']|(?:=|[\"'']?\s+value:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$))'
+      - '(?i)«»(?&secret_name)(?:=|[\"'']?\s+value:\s)([\w+/-]{12,13}|[\w+/=-]*(?:[#!@$%^&*]|=[\w+/-])[\w+/#!@$%^&*=-]*)(?:[\s,;.\x00]|$)|(?:passw(?:or)?d|passphrase|[_-]pass)=([\w+/#!@$%^&*=-]{12,}),'
       - '\bkey(?:-data)?\s?[=:]\s?[\"'']?(?:([0-9a-f]{32,64})[\"'']|(LS0tLS1CRUdJTi[\w+/=]{60,}))'
+      - '_(?:KEY|SALT)'', +''([^''\n\x00]{48,})'' ?\);'
     min_entropy: 3.2
     unless:
-      - '(?i)(?:page|next|csrf|xsrf|continuation|sync|cancel\w*|public_?key|idempotency|request|pagination|change|lock|client|verification|starting|action|trigger)[_.-]?token|::\w+[\"'']:|public[_.-]?(?:api[_.-]?)?key|eyJzdWIiOiIxMjM0NTY3ODkw|[\"'' =]pk_(?:live|test)_'
-      - (?i)(?:cache|public|sort|primary|object)[_.-]?key
-      - '[a-z_-]{12}[\"''\s,;.]?$'
+      - '(?&not_a_secret)|(?i:cache|public|sort|primary|object)[_.-]?(?i:key)|[a-z_-]{12}[\"''\s,;.]?$'
+      # The next field of a query is no part of it.
+      - '(?:token|key|secret)=[\w.-]{14,}&\w+='
     match:
-      - define('DB_PASSWORD', '{alnum:16}1');
-      - "- name: API_KEY\n  value: {hex:32}"
+      - define('JWT_SECRET', '{alnum:16}1');
       - my api key is {alnum:36}, why?
       - login(key="{hex:40}")
     no_match: [the token is invalidated afterwards, password requirements_checker]
+
+  - id: SEC-RANDOM-KEY
+    family: secret
+    severity: medium
+    title: Secret under a name of its own
+    reason: 'This looks like a secret: a long random value under a name that hints at one.'
+    pattern: '(?i)«»(?:key|[_.-]pat|auth|salt|pepper|hmac|jwt|creds|(?:secret|token|password|api_?key)[\w.-]+)(?&assigned)(?&quote)?((?:[\w+/-]*\d[\w+/-]{19,}|[\w+/-]{19,}\d[\w+/-]*)={0,2})(?:[\s,;&<\"''`\x00]|$)'
+    min_entropy: 3.3
+    unless:
+      - '(?&not_a_secret)|(?i:(?&secret_name))(?&assigned)(?&quote)?[\w+/=-]+\W?$'
+      - '(?i)(?:cache|pub|public|publishable|site|host|sort|primary|foreign|partition|row|range|object|s3|file|blob|storage|idempoten\w+|dedup\w*|routing|lookup|index|hash|map|group|item|node|react|message|translation|query|issue|project|verify\w*|gpg|pgp|ssh|socket|mon|hot|tur)[_.-]?key'
+      - '(?i)(?:id|ids|hash|sha\d*|md5|digest|sum|name|path|file|dir|ur[il]|arn|ref|addr|address|mint|account|contract|program|type|version|rev|revision|commit|fingerprint|thumbprint|etag|izer\w*|\.[a-z]{1,4})(?&assigned)(?&quote)?[\w+/=-]+\W?$'
+      # A bare `key` is often an id, and these prefixes are of public keys.
+      - '(?i:(?:^|[^\w.-])key\W+(?:value\W+)?[0-9a-f-]+\W?$)|\W(?:MII|MFkw|MCow|MIGf|AAAA|phc_|pk[_.-])[\w+/=-]+\W?$'
+    match: ['DATADOG_KEY={hex:32}', 'GITHUB_TOKEN_FOR_CI={alnum:31}7']
+    no_match: ['cache_key = "{hex:32}"', 'token_hash = "{hex:64}"', 'key: "{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}"']

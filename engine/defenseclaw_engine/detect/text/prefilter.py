@@ -5,8 +5,9 @@ import platform
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import hyperscan
 
@@ -15,6 +16,18 @@ from defenseclaw_engine.detect.rules import compiled
 
 # A pattern that Hyperscan cannot run exactly is widened; RE2 then confirms each hit.
 _FLAGS = hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_PREFILTER
+# A match is placed only to within a block of this many bytes, so that a text full of them takes little memory.
+BLOCK = 128
+_MARGIN = 256
+# By the index of each pattern that matched, the blocks where it did.
+Matched = dict[int, set[int]]
+Span = tuple[int, int]
+
+
+class Sought(NamedTuple):
+    pattern: str
+    # Otherwise only its first match is reported, which costs less where there are many.
+    is_located: bool = False
 
 
 class BadPattern(ValueError):
@@ -23,13 +36,17 @@ class BadPattern(ValueError):
         self.index = index
 
 
-def _note(index: int, _start: int, _end: int, _flags: int, hits: object) -> None:
-    hits.append(index)  # type: ignore[attr-defined]
+def _note(index: int, _start: int, end: int, _flags: int, matched: Any) -> None:
+    try:
+        matched[index].add(end // BLOCK)
+    except KeyError:
+        matched[index] = {end // BLOCK}
 
 
-def _compile(patterns: Sequence[bytes]) -> hyperscan.Database:
+def _compile(sought: Sequence[Sought]) -> hyperscan.Database:
     database = hyperscan.Database()
-    database.compile(expressions=patterns, ids=list(range(len(patterns))), flags=_FLAGS)
+    flags = [hyperscan.HS_FLAG_PREFILTER if is_located else _FLAGS for _, is_located in sought]
+    database.compile(expressions=[each.pattern.encode() for each in sought], ids=list(range(len(sought))), flags=flags)
     return database
 
 
@@ -40,36 +57,57 @@ class Compiling(NamedTuple):
     is_foreign: bool = False
 
 
-def prefilter_for(patterns: Sequence[str], compiling: Compiling) -> Callable[[bytes], list[int]]:
+def prefilter_for(sought: Sequence[Sought], compiling: Compiling) -> Callable[[bytes], Matched]:
     if not compiling.is_foreign:
-        return Prefilter(patterns, compiling).hits
-    searches = [compiled(pattern).search for pattern in patterns]
-    return lambda data: [index for index, search in enumerate(searches) if search(data)]
+        return Prefilter(sought, compiling).matched
+    searches = [(compiled(pattern).finditer, None if is_located else 1) for pattern, is_located in sought]
+
+    def matched(data: bytes) -> Matched:
+        blocks = ({match.end() // BLOCK for match in islice(matches(data), most)} for matches, most in searches)
+        return {index: found for index, found in enumerate(blocks) if found}
+
+    return matched
+
+
+def stretches_around(blocks: set[int], data: bytes) -> list[Span]:
+    """The whole lines that hold these blocks and a margin, in order and apart."""
+    if len(blocks) * 4 * _MARGIN > len(data):
+        return [(0, len(data))]
+    stretches: list[Span] = []
+    done = 0
+    for block in sorted(blocks):
+        if (end := (block + 1) * BLOCK + _MARGIN) > done and done < len(data):
+            # A long value may fill its line, with its name on the line above.
+            line = data.rfind(b"\n", done, max(block - 1, 0) * BLOCK)
+            start = max(data.rfind(b"\n", done, max(line - _MARGIN, 0)) + 1, done)
+            start = stretches.pop()[0] if stretches and start == done else start
+            stretches.append((start, done := data.find(b"\n", end) + 1 or len(data)))
+    return stretches
 
 
 class Prefilter:
-    def __init__(self, patterns: Sequence[str], compiling: Compiling) -> None:
-        self._database = self._load([pattern.encode() for pattern in patterns], compiling)
+    def __init__(self, sought: Sequence[Sought], compiling: Compiling) -> None:
+        self._database = self._load(list(sought), compiling)
         self._thread = threading.local()
 
-    def hits(self, data: bytes) -> list[int]:
+    def matched(self, data: bytes) -> Matched:
         try:
             scratch = self._thread.scratch
         except AttributeError:
             scratch = self._thread.scratch = hyperscan.Scratch(self._database)
-        found: list[int] = []
+        found: Matched = {}
         self._database.scan(data, _note, 0, found, scratch)
         return found
 
     @staticmethod
-    def _load(patterns: list[bytes], compiling: Compiling) -> hyperscan.Database:
+    def _load(patterns: list[Sought], compiling: Compiling) -> hyperscan.Database:
         key = hashlib.sha256(repr((patterns, _FLAGS, platform.machine())).encode()).hexdigest()
         file = compiling.cache / f"rules-{key[:32]}.db" if compiling.cache else None
         # Hyperscan refuses a database that is damaged, or was built by another version or for a better CPU.
         with suppress(OSError, hyperscan.error):
             if file:
                 database = hyperscan.loadb(file.read_bytes(), hyperscan.HS_MODE_BLOCK)
-                database.scan(b" ", _note, 0, [], hyperscan.Scratch(database))
+                database.scan(b" ", _note, 0, {}, hyperscan.Scratch(database))
                 return database
         try:
             database = _compile(patterns)
