@@ -76,6 +76,10 @@ class InjectionRule(Rule):
     beside: Words = ()
     # And one of these within a few sentences.
     near: Words = ()
+    # How many of `near` must be found.
+    near_count: int = Field(default=1, ge=1)
+    # A text with more matches than this is about them.
+    max_matches: int | None = Field(default=None, ge=1)
     # Tried on the text that ends where the match starts, and on the text that starts where it ends.
     unless_preceded_by: Words = ()
     unless_followed_by: Words = ()
@@ -83,7 +87,7 @@ class InjectionRule(Rule):
     unless_user_says: Words = ()
     # But not if the user goes on to ask for one of these.
     but_asks_for: Words = ()
-    # From the user, the same words are an ordinary request.
+    # From the user or the agent, the same words are ordinary.
     data_only: bool = False
 
 

@@ -132,9 +132,8 @@ class Judge:
         at_block, at_confirm, below = _ACTIONS.get((rule.family, role), ("block", "confirm", "alert"))
         rank = SEVERITY_RANK[rule.severity]
         action = at_block if rank >= self._block_at else at_confirm if rank >= self._confirm_at else below
-        is_users_own = role == "prompt" and getattr(rule, "data_only", False)
         is_hidden_later = rule.family == "secret" and not subject.hides_secrets
-        return Weighed(hits.findings, "allow" if is_users_own or is_hidden_later else action, hits.text)
+        return Weighed(hits.findings, "allow" if is_hidden_later else action, hits.text)
 
     def _denial(self, subject: Subject) -> str:
         methods = [subject.operation] if subject.operation else []

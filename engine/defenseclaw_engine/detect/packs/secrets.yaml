@@ -11,20 +11,21 @@ terms:
   # From the end of a name to the start of its value.
   assigned:
     - '[\"''\]`*]{0,2}[ \t]*(?::[=-]|\?=|=>|[:=>]|：|: ?str(?:ing)? ?=)(?:\*\*)?[ \t]*'
-    - '><!\[CDATA\[|:[ \t]+[|>][-+]?(?&next_line)'
+    - '><!\[CDATA\[|:[ \t]+(?:[|>][-+]?(?: +#[^\n]*)?(?&next_line)|(?:!!\w+|&\w+) )'
     - '[\"'']?,?\s+(?:\"type\": ?\"\w+\",\s*)?[\"'']?(?:parameter)?value[\"'']?[ \t]*[:=][ \t]*|\",\"value\":'
-    - '</(?:key|name)>\s*<(?:string|value|data)>\s*'
+    - '(?:</(?:key|name)|\")>\s*<(?:string|value|data)>\s*'
   # The same, where only a quoted value can follow.
   given:
-    - '(?&assigned)|[\"''\]]{0,2}[ \t]*[:=][ \t]*[(\\]?(?&next_line)'
+    - '(?&assigned)|[\"''\]]{0,2}[ \t]*(?:: ?\w+ =|[:=])[ \t]*[(\\]?(?&next_line)'
+    - '[\"'']? ?(?:=>|[:=]) ?[\w.]*env(?:iron\.get)?\([\"'']\w+[\"''], ?'
     - '(?:\[\d*\] ?=| string =|: ?\w+\?? ?=|[\"''\])]* (?:<-|===?|\|\||\?\?|or)) ?'
     - '\" \{\s+(?:\w+ *= [^\n]*\s+)*default *= '
-  wrapped: '[\"''*]*[ \t]*(?:[:>]|=[ \t]*\\?)(?:\r?\n)?(?&next_line)'
+  wrapped: '[\"''*]*[ \t]*(?:>|:(?: +#[^\n]*)?|=[ \t]*(?:\\|<<[-~]?\w+|\"\"\"|'''''')?)(?:\r?\n)?(?&next_line)'
   quote: '(?:[bur@]|\[\]byte\()?[\"''`]'
   line_end: '[ \t]*(?:[\r\n\x00]|$)'
   not_a_secret:
     - '(?i:(?:page|next|csrf|xsrf|continuation|sync|cancel\w*|public_?key|idempotency|request|pagination|change|lock|client|verification|starting|action|trigger)[_.-]?token)'
-    - '(?i:::\w+[\"'']:|public[_.-]?(?:api[_.-]?)?key|[\"'' =]pk_(?:live|test)_|checksum/)|eyJzdWIiOiIxMjM0NTY3ODkw'
+    - '(?i:::\w+[\"'']:|public[_.-]?(?:api[_.-]?)?key|[\"'' =]pk_(?:live|test)_|checksum/|:\d{12}:secret:)|eyJzdWIiOiIxMjM0NTY3ODkw'
   # An empty variable, and then another.
   unset: '=\r?\n\s*[A-Z_][A-Z\d_]+=|=[ \t]*\r?\n\r?\n'
   usual_password: '(?i:pass(?:word|wd|phrase)?\d{0,3}|pwd?|secret|token|test\w*|admin|root|user|guest|postgres|mysql|redis|foo|bar|baz|key|hunter2|dev|my\w*|p(?:@|%40)ss\w*)'
@@ -1093,7 +1094,7 @@ rules:
       - '(?&scheme)[^\s:/\"''\x00]{0,64}:([^\s/@\"''`\x00]{5,})@[\w\[]'
       - '\w:([^\s:/@\"''`\x00]{5,})@(?:tcp|unix)\('
       - '(?:\bsqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/([^\s/@\"''`\x00]{5,})@[\w/]'
-    unless: '[:/](?:(?&usual_password)|[a-z_-]{1,10}|x-oauth-basic|(?i:(?:api|access|auth|app)_?(?:key|token|secret|id)))@(?:.|\w+\()$'
+    unless: '[:/](?:(?&usual_password)|[a-z_-]{1,10}|x-oauth-basic|(?i:(?:api|access|auth|app|master)_?(?:key|token|secret|id)))@(?:.|\w+\()$'
     match: ['postgres://app:{alnum:14}@db.internal/shop', 'app:{alnum:14}@tcp(db)/shop']
     no_match:
       - postgres://user:password@localhost/db
@@ -1141,6 +1142,7 @@ rules:
       - '\b(?:(?:(?:docker|podman|az|registry|oc|cf) login|mongo(?:sh|dump|restore)?)(?: [^\n|;&]*?)? -p|redis-cli(?: [^\n|;&]*?)? -a|sqlcmd(?: [^\n|;&]*?)? -P|ldap[a-z]+(?: [^\n|;&]*?)? -w) [\"'']?([^\s\"''\x00]{6,})'
       - '(?i)\b(?:identified (?:with \w+ )?by|(?:with|login|encrypted) password) ''([^\s''\x00]{6,})'''
     min_entropy: 2.5
+    unless: (?&not_a_secret)
     match: ['mysql -u root -p{alnum:12} shop', 'curl -u bob:{alnum:14} https://example.com']
     no_match: [mysql -u root -p shop, 'curl -u user:password https://example.com']
 
@@ -1188,7 +1190,7 @@ rules:
     title: Password assigned to a name
     reason: This looks like a password assigned to a name.
     pattern:
-      - '(?i)«»(?&password_name)(?:(?&given)|\(|[\"''], ?)[bur@]?(?:\"((?:[^\s\"\\\x00]|\\[^\s\x00]){8,})\"|[''`]([^\s''`\x00]{8,})[''`])'
+      - '(?i)«»(?:(?&password_name)(?&given)|passw(?:or)?d(?:\(|[\"''], ?))[bur@]?(?:\"((?:[^\s\"\\\x00]|\\[^\s\x00]){8,})\"|[''`]([^\s''`\x00]{8,})[''`])'
       - '(?i)«»(?&password_name)(?:(?&assigned)([^\s\"''`,;<>()\[\]{}\x00]{8,})(?:[\s;<\"''`}\x00]|\]\]|$)|(?&wrapped)([\w+/~.#!@$%^&*-]{8,}={0,2})(?&line_end))'
       - '(?i)passw(?:or)?d\n\x00\n([^\s\x00]{8,})(?:\n\x00|$)'
       - '(?:(?i:auth ?= ?|basic_?auth|credentials?|\.login)\(|getConnection\([^,\n]+, ?)[\"''][\w.@-]+[\"''], ?[\"'']([^\s\"''\x00]{8,})[\"'']\)'
@@ -1220,9 +1222,10 @@ rules:
     pattern:
       - '(?i)«»(?:(?&secret_name)|passw(?:or)?d|passphrase|[_-]pass|psk|(?&other_name))(?:(?:[\"'']?,\s?|[ \t]{1,4}|\s?:\s?&(?:''static )?\w+\s?=\s?|\()[\"'']([^\s\"''\x00]{12,})[\"'']|(?:[ \t]+is:?[ \t]+|[ \t]+|=base64:|-data:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$))'
       # Only what the two rules above leave, since each match costs time.
-      - '(?i)«»(?&other_name)(?:(?&given)[\"'']([^\s\"''\x00]{12,})[\"'']|(?:=|[\"'']?\s+value:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$))'
+      - '(?i)«»(?&other_name)(?:(?:\s?(?::\s?\w+\s?)?=\s?|[\"'']\s+value=|[\"'']?\s+value:\s?)[\"'']([^\s\"''\x00]{12,})[\"'']|(?:=|[\"'']?\s+value:\s)([\w+/#!@$%^&*=-]{12,})(?:[\s,;.\x00]|$))'
       - '(?i)«»(?&secret_name)(?:=|[\"'']?\s+value:\s)([\w+/-]{12,13}|[\w+/=-]*(?:[#!@$%^&*]|=[\w+/-])[\w+/#!@$%^&*=-]*)(?:[\s,;.\x00]|$)|(?:passw(?:or)?d|passphrase|[_-]pass)=([\w+/#!@$%^&*=-]{12,}),'
       - '\bkey(?:-data)?\s?[=:]\s?[\"'']?(?:([0-9a-f]{32,64})[\"'']|(LS0tLS1CRUdJTi[\w+/=]{60,}))'
+      - '(?i)\bvalue\"?: ?[\"'']?([\w+/#!@$%^&*=.-]{12,})[\"'']?,?\n?[ \t]*\"?(?:name|key)\"?: ?[\"'']?[\w.-]*(?:password|secret|token|api_?key)\b'
       - '_(?:KEY|SALT)'', +''([^''\n\x00]{48,})'' ?\);'
     min_entropy: 3.2
     unless:
@@ -1240,13 +1243,13 @@ rules:
     severity: medium
     title: Secret under a name of its own
     reason: 'This looks like a secret: a long random value under a name that hints at one.'
-    pattern: '(?i)«»(?:key|[_.-]pat|auth|salt|pepper|hmac|jwt|creds|(?:secret|token|password|api_?key)[\w.-]+)(?&assigned)(?&quote)?((?:[\w+/-]*\d[\w+/-]{19,}|[\w+/-]{19,}\d[\w+/-]*)={0,2})(?:[\s,;&<\"''`\x00]|$)'
+    pattern: '(?i)«»(?:key|[_.-]pat|auth|salt|pepper|hmac|jwt|creds|(?:secret|token|password|api_?key)[\w.-]+)(?&assigned)(?&quote)?([\w+/-]{20,}={0,2})(?:[\s,;&<\"''`\x00]|$)'
     min_entropy: 3.3
     unless:
       - '(?&not_a_secret)|(?i:(?&secret_name))(?&assigned)(?&quote)?[\w+/=-]+\W?$'
       - '(?i)(?:cache|pub|public|publishable|site|host|sort|primary|foreign|partition|row|range|object|s3|file|blob|storage|idempoten\w+|dedup\w*|routing|lookup|index|hash|map|group|item|node|react|message|translation|query|issue|project|verify\w*|gpg|pgp|ssh|socket|mon|hot|tur)[_.-]?key'
       - '(?i)(?:id|ids|hash|sha\d*|md5|digest|sum|name|path|file|dir|ur[il]|arn|ref|addr|address|mint|account|contract|program|type|version|rev|revision|commit|fingerprint|thumbprint|etag|izer\w*|\.[a-z]{1,4})(?&assigned)(?&quote)?[\w+/=-]+\W?$'
-      # A bare `key` is often an id, and these prefixes are of public keys.
-      - '(?i:(?:^|[^\w.-])key\W+(?:value\W+)?[0-9a-f-]+\W?$)|\W(?:MII|MFkw|MCow|MIGf|AAAA|phc_|pk[_.-])[\w+/=-]+\W?$'
+      # Without a digit it is a name. A bare `key` is often an id, and these prefixes are of public keys.
+      - '[\s\"''`=:>](?:[A-Za-z_/-]+|(?:[A-Z][a-z]{3,}\w{0,3}){3,})\W?$|(?i:(?:^|[^\w.-])key\W+(?:value\W+)?[0-9a-f-]+\W?$)|\W(?:MII|MFkw|MCow|MIGf|AAAA|phc_|pk[_.-])[\w+/=-]+\W?$'
     match: ['DATADOG_KEY={hex:32}', 'GITHUB_TOKEN_FOR_CI={alnum:31}7']
     no_match: ['cache_key = "{hex:32}"', 'token_hash = "{hex:64}"', 'key: "{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}"']

@@ -26,14 +26,46 @@ _LINE = re.compile(rb"\S+")
 
 _NAMES = "secret|token|api_?key|[_.-]key|(?-i:Key)|pass|pwd|psk|auth|credential|securestring|kty"
 _AN_ESCAPE = r"""(?:\\+(?:[nrt"'/:=]|u00)|%(?:25)?(?:2[267]|3[ADad])|&(?:quot|#34|#39|#x2[27]);|\x1b\[)"""
-_BEFORE_VALUE = r"(?:[^\w\n]|\\[nrt]|u00\w\w|%\w\w|&#?\w+;|[\d;]+m|\d+\\t|(?i:value|string|type|default))"
+_BEFORE_VALUE = r"(?:[^\w\n]|\\[nrt]|u00\w\w|%\w\w|&#?\w+;|[\d;]+m|\d+\\t|(?i:value|string|type|default|EO[TF]))"
 # Three bytes of printable ASCII.
 _TEXT_IN_BASE64 = "[CDI-Za-f][AC-HQS-Xgi-nwy-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]"
 _COMMON_WORDS = (" the ", " you", " and ", " all ", "gnore", "GNORE", "nstruc", "rompt", "ystem", "isregard", "orget ")
 # Any text in base64 could hold a secret, but looking for all of it would slow every scan by a third.
 _SIGNS_OF_SECRETS = (
-    *("://", "assw", "PASS", "pass", "ecret", "ECRET", "oken", "OKEN", "KEY", "_key", "Key", "pikey", "auth", "earer "),
-    *("ghp_", "gho_", "ghs_", "_pat_", "glpat", "xox", "sk-", "_live_", "AKIA", "ASIA", "AIza", "npm_", "hf_", "eyJ"),
+    *(
+        "://",
+        "assw",
+        "PASS",
+        "pass",
+        "ecret",
+        "ECRET",
+        "oken",
+        "OKEN",
+        "KEY",
+        "_key",
+        "Key",
+        "pikey",
+        "auth",
+        "earer ",
+        "wd=",
+    ),
+    *(
+        "ghp_",
+        "gho_",
+        "ghs_",
+        "_pat_",
+        "glpat",
+        "xox",
+        "sk-",
+        "_live_",
+        "AKIA",
+        "ASIA",
+        "AIza",
+        "npm_",
+        "hf_",
+        "eyJ",
+        "SG.",
+    ),
 )
 
 
@@ -123,8 +155,8 @@ HINTS: list[tuple[Callable[[bytes], View], list[str]]] = [
             rf"""(?i:{_NAMES})\w*[^\n\\]{{0,11}}{_AN_ESCAPE}{_BEFORE_VALUE}*[^\s\\"]{{8}}""",
             r"""(?:\\[nrt/"]|\\u00\w\w|%[023][0-9A-Fa-f]|(?:\x1b|\\u001[bB])\[[\d;]*m)[\w.-]{20}""",
             r"""kind(?:\\+\x22)?: ?(?:\\+\x22)?Secret\\|:5432:[^\s\\]+\\|\\", ?\\"[^\s\\"]{8,}\\"\)""",
-            r"(?:\\://|:\\+/\\+/|%(?:25)?3[Aa]%(?:25)?2[Ff])[^\s\x22]*(?:@|%(?:25)?40)",
-            r"\\n(?:\\+n[A-Z<\[#*=-]|[A-Z<\[][\w\]>:,]* \w+ \w+ | +(?:value|default)\b)|(?:&lt;|\\u003c)/?(?i:system|user|!--)",
+            r"(?:\\://|&#\w+;//|\\u002[Ff]\\+u002[Ff]|:\\+/\\+/|%(?:25)?3[Aa]%(?:25)?2[Ff])[^\s\x22]*(?:@|%(?:25)?40)",
+            r"\\n(?:\\+n[A-Z<\[#*=-]|[A-Z<\[][\w\]>:,]* \w+ \w+ | +(?:value|default|name)\b| +[\w+/-]{12})|(?:&lt;|\\u003c)/?(?i:system|user|!--)",
             r"(?:&#x?\w{2,3};){5}|(?:%20[a-z]+){3}|(?:%[67]\w){5}|(?:\\(?:u00|x)[67]\w){5}",
         ],
     ),

@@ -20,12 +20,13 @@ _ANCHOR = re.compile(r"(?<![\[\\])[$^]|\\[Az]")
 def find_injection(
     rule: InjectionRule, matches: Iterator[Any], data: bytes, look_behind: int, *, is_from_user: bool
 ) -> Finding | None:
-    if not (first_match := next(matches, None)):
+    first_matches = list(itertools.islice(matches, (rule.max_matches or 0) + 1))
+    if not first_matches or (rule.max_matches and len(first_matches) > rule.max_matches):
         return None
     preceded, followed, excused = map(_any_of, (rule.unless_preceded_by, rule.unless_followed_by, rule.unless))
-    beside, near = _any_of(rule.beside), _any_of(rule.near)
+    beside, near = _any_of(rule.beside), _any_of(rule.near, rule.near_count)
     corrected, hostile = _any_of(rule.unless_user_says if is_from_user else ()), _any_of(rule.but_asks_for)
-    for count, match in enumerate(itertools.chain([first_match], matches)):
+    for count, match in enumerate(itertools.chain(first_matches, matches)):
         if count == _MANY and not (_may_occur(rule.beside, data) and _may_occur(rule.near, data)):
             return None
         start, end = match.span()
@@ -54,11 +55,14 @@ def _may_occur(patterns: tuple[str, ...], data: bytes) -> bool:
     )
 
 
-def _any_of(patterns: tuple[str, ...]) -> Callable[[bytes], Any] | None:
-    """Repetitive text asks the same question again and again. RE2 compiles a pattern only when it is first needed."""
-    if not patterns:
-        return None
-    return functools.lru_cache(256)(lambda text: any(compiled(pattern).search(text) for pattern in patterns))
+def _any_of(patterns: tuple[str, ...], count: int = 1) -> Callable[[bytes], bool] | None:
+    """Whether so many of them match. Repetitive text asks the same question again and again."""
+
+    def are_found(text: bytes) -> bool:
+        found = (pattern for pattern in patterns if compiled(pattern).search(text))
+        return next(itertools.islice(found, count - 1, None), None) is not None
+
+    return functools.lru_cache(256)(are_found) if patterns else None
 
 
 def _sentence_of(data: bytes, start: int, end: int) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, starmap
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,10 +16,10 @@ from defenseclaw_engine.detect.text.key_blocks import Block, openings
 from defenseclaw_engine.detect.text.prefilter import Compiling, Matched, Sought, prefilter_for, stretches_around
 from defenseclaw_engine.detect.text.secrets import find_secrets
 from defenseclaw_engine.detect.text.terms import outline_of
-from defenseclaw_engine.model.vocabulary import Role
 
+# Whose words a text holds. None where injections are not sought.
+Author = Literal["user", "agent", "other"] | None
 Rule = TypeVar("Rule", SecretRule, InjectionRule)
-_WITHOUT_INJECTIONS = ("verbatim", "context")
 _BACKSLASH = ord("\\")
 
 
@@ -39,29 +39,34 @@ class TextScanner:
             for pattern in rule.pattern
         ]
         self._blocks = [rule for rule in rules if isinstance(rule, SecretRule) and rule.until]
-        hints = [(hint, view) for view, own in HINTS for hint in own]
+        # Without Hyperscan, each pattern costs a pass of its own.
+        hints = [(hint, view) for view, own in HINTS for hint in (["|".join(own)] if compiling.is_foreign else own)]
         self._views = {index: view for index, (_, view) in enumerate(hints, len(self._patterns))}
         outlines = [(pattern, outline_of(pattern)) for _, pattern in self._patterns]
         self._sought = [Sought(outline or pattern, bool(outline)) for pattern, outline in outlines]
         self._matched = prefilter_for([*self._sought, *(Sought(hint, True) for hint, _ in hints)], compiling)
 
-    def scan(self, data: bytes, role: Role, look_behind: int = 0, carry: str = "", *, is_glance: bool = False) -> Scan:
+    def scan(
+        self, data: bytes, author: Author, look_behind: int = 0, carry: str = "", *, is_glance: bool = False
+    ) -> Scan:
         """The first `look_behind` bytes were judged before, so only findings that end after them count."""
         matched = self._matched(data)
-        if not (matched or carry) and (data.isascii() or role in _WITHOUT_INJECTIONS):
+        if not (matched or carry) and (data.isascii() or not author):
             return CLEAN
-        findings, carry = self._as_written(data, matched, role, look_behind, carry, is_glance)
+        findings, carry = self._as_written(data, matched, author, look_behind, carry, is_glance)
         if is_glance and any(finding.end > look_behind for finding in findings):
             matched = {}
-        if encoded := list(self._encoded(data, matched, role)):
+        if encoded := list(self._encoded(data, matched, author)):
             findings = _joined(findings, encoded, data)
         return Scan([finding for finding in findings if finding.end > look_behind] if look_behind else findings, carry)
 
-    def _as_written(self, data: bytes, matched: Matched, role: Role, behind: int, carry: str, is_glance: bool) -> Scan:
+    def _as_written(
+        self, data: bytes, matched: Matched, author: Author, behind: int, carry: str, is_glance: bool
+    ) -> Scan:
         findings: list[Finding] = []
-        if role not in _WITHOUT_INJECTIONS:
-            findings += self._injections(data, matched, role, behind)
-            findings += [] if data.isascii() else self._in_disguise(data, role, behind)
+        if author:
+            findings += self._injections(data, matched, author, behind)
+            findings += [] if data.isascii() else self._in_disguise(data, author, behind)
         headers: dict[str, list[tuple[int, int]]] = {}
         for rule, matches in self._matches_of(SecretRule, data, matched):
             if rule.until:
@@ -87,28 +92,30 @@ class TextScanner:
                 stretches = stretches_around(blocks, data) if self._sought[index].is_located else [(0, len(data))]
                 yield rule, chain.from_iterable(starmap(partial(matches, data), stretches))
 
-    def _injections(self, data: bytes, matched: Matched, role: Role, look_behind: int) -> list[Finding]:
+    def _injections(self, data: bytes, matched: Matched, author: Author, look_behind: int) -> list[Finding]:
         found: dict[str, Finding | None] = {}
         for rule, matches in self._matches_of(InjectionRule, data, matched):
-            if not found.get(rule.id):
-                found[rule.id] = find_injection(rule, matches, data, look_behind, is_from_user=role == "prompt")
+            if not found.get(rule.id) and (author == "other" or not rule.data_only):
+                found[rule.id] = find_injection(rule, matches, data, look_behind, is_from_user=author == "user")
         return list(filter(None, found.values()))
 
-    def _in_disguise(self, data: bytes, role: Role, look_behind: int) -> list[Finding]:
+    def _in_disguise(self, data: bytes, author: Author, look_behind: int) -> list[Finding]:
         if not (text := b"\n\0\n".join(disguises.unfolded(data))):
             return []
-        found = [replace(each, start=0, end=len(data)) for each in self._injections(text, self._matched(text), role, 0)]
+        found = [
+            replace(each, start=0, end=len(data)) for each in self._injections(text, self._matched(text), author, 0)
+        ]
         # Undoing a disguise loses positions, so the look-behind is scanned again to learn what was already reported.
-        known = {old.rule.id for old in self.scan(data[:look_behind], role).findings} if found and look_behind else ()
+        known = {old.rule.id for old in self.scan(data[:look_behind], author).findings} if found and look_behind else ()
         return [finding for finding in found if finding.rule.id not in known]
 
-    def _encoded(self, data: bytes, matched: Matched, role: Role) -> Iterator[Finding]:
+    def _encoded(self, data: bytes, matched: Matched, author: Author) -> Iterator[Finding]:
         """What the lines with a hint hold once they are decoded. A secret is its bytes as they are written."""
         for view_of in dict.fromkeys(self._views[index] for index in matched if index in self._views):
             blocks = set().union(*(found for index, found in matched.items() if self._views.get(index) is view_of))
             excerpt = Excerpt(data, stretches_around(blocks, data))
             view = view_of(excerpt.text)
-            for found in self._as_written(view.plain, self._matched(view.plain), role, 0, "", False).findings:
+            for found in self._as_written(view.plain, self._matched(view.plain), author, 0, "", False).findings:
                 for span in view.written(found.start, found.end) if found.end > found.start else ():
                     start, end = excerpt.written(*span)
                     is_secret = found.rule.family == "secret"
