@@ -141,6 +141,12 @@ class LocalHost:
                 return True
         return False
 
+    def exists(self, path: str) -> bool:
+        try:
+            return os.access(path, os.F_OK)
+        except ValueError:
+            return False
+
     def stamp(self, path: str) -> object:
         with suppress(OSError, ValueError):
             if stat.S_ISREG((status := os.stat(path)).st_mode):

@@ -34,16 +34,22 @@ def _glob_pattern(glob: str) -> str:
     return body if glob[:1] in "/~" else f".*/{body}"
 
 
-def glob_matcher(globs: Iterable[str], *, with_contents: bool = False) -> Callable[[str], object]:
+def glob_matcher(
+    globs: Iterable[str], *, with_contents: bool = False, is_ours: bool = False
+) -> Callable[[str], object]:
     """For lower-case paths with home written as `~`. A glob that starts with a name matches in any folder.
 
-    A project's file can supply globs, so they run on RE2, which takes linear time whatever they hold.
+    A project's file can supply globs, so they run on RE2, which takes linear time whatever they hold. Python's
+    own engine is quicker to call, and serves the globs that are known to be plain.
     """
     if not (patterns := [_glob_pattern(glob.encode(errors="replace").decode()) for glob in globs]):
         return lambda _: False
+    pattern = f"(?:{'|'.join(patterns)}){'(?:/.*)?' * with_contents}"
+    if is_ours:
+        return re.compile(pattern, re.DOTALL).fullmatch
     options = re2.Options()
     options.log_errors, options.dot_nl, options.never_capture, options.max_mem = False, True, True, 64 << 20
-    matches = re2.compile(f"(?:{'|'.join(patterns)}){'(?:/.*)?' * with_contents}".encode(), options).fullmatch
+    matches = re2.compile(pattern.encode(), options).fullmatch
     return lambda path: matches(path.encode(errors="replace"))
 
 

@@ -79,6 +79,8 @@ class Host(Protocol):
 
     def write_text(self, path: str, text: str) -> bool: ...
 
+    def exists(self, path: str) -> bool: ...
+
     def stamp(self, path: str) -> object:
         """Changes whenever the file does."""
 

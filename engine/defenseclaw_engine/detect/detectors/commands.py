@@ -33,6 +33,8 @@ class Detector:
         for touch in inspection.touches:
             if inspection.subject.activity and has_more_matches(inspection.subject.activity.real_paths[touch.spelling]):
                 calls.append(too_complex(touch.source or touch.path))
+        if not calls:
+            return
         tainted = inspection.subject.is_tainted
         found = [(rule, call.source) for call in calls for rule in self._matching(call, tainted=tainted)]
         known = {source for rule, source in found if _is_decisive(rule)}

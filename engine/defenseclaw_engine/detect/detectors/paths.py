@@ -19,14 +19,15 @@ _CHANGES = ("write", "create", "move", "delete", "delete-tree")
 class Detector:
     rule_types, needs_activity = (PathRule,), True
 
-    def __init__(self, rules: Sequence[PathRule], _compiling: Compiling) -> None:
-        compiled = [(r, glob_matcher(r.paths), glob_matcher(r.unless)) for r in rules]
+    def __init__(self, rules: Sequence[PathRule], compiling: Compiling) -> None:
+        matcher = functools.partial(glob_matcher, is_ours=not compiling.is_foreign)
+        compiled = [(r, matcher(r.paths), matcher(r.unless)) for r in rules]
 
         @functools.cache
         def candidates(access: Access, zone: Zone) -> tuple[list[_Compiled], _Matcher]:
             """With one pattern for them all, since most paths match none."""
             found = [entry for entry in compiled if access in entry[0].access and zone in (entry[0].zones or [zone])]
-            return found, glob_matcher(glob for rule, _, _ in found for glob in rule.paths or ["/**", "~/**"])
+            return found, matcher(glob for rule, _, _ in found for glob in rule.paths or ["/**", "~/**"])
 
         self._candidates = candidates
 

@@ -36,14 +36,15 @@ def read_file(context: FrameContext) -> Task[None]:
     context.intent, session = intent, context.session
     # A read that belongs to no other action is quick and plain, so its verdict serves as its record.
     # Agents also look for files that are not there.
-    if actions.is_expected(session, path) or not session.conversation.host.stamp(session.absolute_path(path)):
+    if actions.is_expected(session, path) or not session.conversation.host.exists(whole := session.absolute_path(path)):
         context.deed = Deed()
     else:
-        context.deed = Deed("read", to_utf8(session.absolute_path(path)), session.workspace.cwd, "rules")
-    return gate.relay(context, intent, partial(_file_content, path, line))
+        context.deed = Deed("read", to_utf8(whole), session.workspace.cwd, "rules")
+    return gate.relay(context, intent, partial(_file_content, intent, line))
 
 
-def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
+def _file_content(intent: Intent, line: object, context: FrameContext) -> Task[None]:
+    (path,) = intent.reads
     before = ranged_reads.text_before_line(context.session, path, line)
     # An edit that has had its values put back must find them in the file.
     redacts = not model_sightings.serves_a_call(context.session, path)
@@ -53,7 +54,7 @@ def _file_content(path: str, line: object, context: FrameContext) -> Task[None]:
         source=context.session.shown_path(path),
         exposure="kept",
         redacts=redacts,
-        result_of=Intent("read", reads=[path]),
+        result_of=intent,
     )
     if verdict.raw_action == verdict.action == "allow" or (yield from gate.may_pass(context, verdict)):
         secret_files.remember(context.session, path, hidden)
