@@ -1,5 +1,6 @@
 """Starts the agent: bare in observe mode, and in action mode behind its walls and the proxy."""
 
+import asyncio
 import os
 import shutil
 from contextlib import suppress
@@ -16,7 +17,7 @@ from defenseclaw_engine.sandbox import git, gnupg, places, ssh
 from defenseclaw_engine.sandbox.backend import Backend, Setup
 from defenseclaw_engine.sandbox.bubblewrap import Bubblewrap
 from defenseclaw_engine.sandbox.plan import plan_sandbox
-from defenseclaw_engine.sandbox.probe import choose_backend
+from defenseclaw_engine.sandbox.probe import probed_backend
 from defenseclaw_guard.confinement import Confinement
 from defenseclaw_guard.host import LocalHost
 from defenseclaw_guard.io.agent_process import AgentProcess, require_interpreter
@@ -75,6 +76,8 @@ async def start_agent(
         process.kill()
         raise DefenseClawError(f"the sandbox could not be built: {error}") from None
     sandbox.release()
+    # While the agent starts, and before its first call has to wait for them.
+    asyncio.get_running_loop().call_soon(network.load_ahead)
     return process
 
 
@@ -82,7 +85,7 @@ def _backend(conversation: Conversation) -> type[Backend] | None:
     settings = conversation.settings
     if settings.sandbox == "never":
         return None
-    backend, shortfall = choose_backend()
+    backend, shortfall = probed_backend()
     if settings.sandbox == "required" and not (backend and backend.is_complete):
         raise DefenseClawError(f"profile '{settings.profile}' has `sandbox: required`, and {shortfall}")
     if backend is None:

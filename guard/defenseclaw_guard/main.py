@@ -4,6 +4,7 @@ import os
 import signal
 import stat
 import sys
+from contextlib import nullcontext
 from typing import NoReturn
 
 from defenseclaw_engine import __version__
@@ -38,11 +39,16 @@ def _run(launch: Launch) -> int:
     if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in (os.fstat(0).st_mode, os.fstat(1).st_mode)):
         raise UsageError("stdin and stdout must be pipes; an editor launches this command")
 
-    import uvloop
+    from defenseclaw_engine.sandbox.probe import probing_ahead
 
-    from defenseclaw_guard.startup import serve
+    # A thread that probes the sandbox or loads the rules then holds up nothing for long.
+    sys.setswitchinterval(0.0005)
+    with probing_ahead() if launch.mode == "action" else nullcontext():
+        import uvloop
 
-    return uvloop.new_event_loop().run_until_complete(serve(launch))
+        from defenseclaw_guard.startup import serve
+
+        return uvloop.new_event_loop().run_until_complete(serve(launch))
 
 
 def _sign_in(launch: Launch) -> NoReturn:

@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import closing
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from defenseclaw_engine.sandbox.seatbelt import Seatbelt
 _BACKENDS: dict[str, list[type[Backend]]] = {"linux": [Bubblewrap, Landlock], "darwin": [Seatbelt]}
 _WRITES = 'echo > "$1/open/file"; echo > "$1/file"'
 _SECONDS = 10
+_ahead: list[threading.Thread] = []
 
 
 class Choice(NamedTuple):
@@ -37,6 +39,21 @@ def choose_backend() -> Choice:
             return Choice(backend, "; ".join(faults))
         faults.append(fault)
     return Choice(None, "; ".join(faults) or "the sandbox needs Linux or macOS")
+
+
+@contextmanager
+def probing_ahead() -> Iterator[None]:
+    """The probe mostly waits for other processes, so it can run while the guard loads."""
+    (thread := threading.Thread(target=choose_backend)).start()
+    _ahead.append(thread)
+    yield
+    thread.join()
+
+
+def probed_backend() -> Choice:
+    for thread in _ahead:
+        thread.join()
+    return choose_backend()
 
 
 def why_unusable(backend: type[Backend]) -> str:

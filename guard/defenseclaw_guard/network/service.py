@@ -1,6 +1,7 @@
 """One agent's network: where the proxy listens, what the agent is told, and the loopback ports."""
 
 import asyncio
+import importlib
 import os
 import socket
 from collections.abc import Awaitable, Callable
@@ -57,6 +58,10 @@ class Network:
 
         self._authority, self._conversation.inspects_model = Authority(), True
         return self._authority.trust_variables(folder, os.environ)
+
+    def load_ahead(self) -> None:
+        for name in "proxy", "models":
+            importlib.import_module(f"{__package__}.{name}")
 
     def model_at(self, host: str, port: int) -> "ModelHost | None":
         """In a closed network, a call to a local model is inspected at its port's twin."""
