@@ -1,6 +1,8 @@
 """Makes the console's screenshots from the demo's real traffic. Needs `rsvg-convert`, and root for the enrollment page.
 
 python screenshots/make.py [--size 80x24] [--theme defenseclaw-light] [--out FOLDER] [--seconds 110]
+
+The pictures show where the product is installed, so use a plain install in a folder such as /tmp/defenseclaw.
 """
 
 import argparse
