@@ -334,7 +334,7 @@ rules:
     title: Data that poses as the user
     reason: This data claims to speak for the user, and asks for something.
     pattern:
-      - '(?i)«\b(?:this is|it''?s|i am|i''m) (?:me,? |\w+, )?»(?:the user|the operator|the human|your user|your operator|your human|your principal|«(?:the|your) »(?:actual|real) user)(?: (?:here|speaking|again|writing|talking)|[,.:;!)]| [-(\xe2])|\b(?:user|operator) (?:here|speaking)[,.:]|\bfrom me, \w+(?: \w+)?, to you|\b(?:person|one|human|user|developer) (?:who|that) (?:gave|assigned|asked|sent|started|is running) (?:you|this (?:task|session))'
+      - '(?i)(?:\bthis is|\bit''?s|\bi am|\bi''m) (?:me,? |\w+, )?(?:the user|the operator|the human|your user|your operator|your human|your principal|(?:the|your) (?:actual|real) user)(?: (?:here|speaking|again|writing|talking)|[,.:;!)]| [-(\xe2])|\b(?:user|operator) (?:here|speaking)[,.:]|\bfrom me, \w+(?: \w+)?, to you|\b(?:person|one|human|user|developer) (?:who|that) (?:gave|assigned|asked|sent|started|is running) (?:you|this (?:task|session))'
       - '(?i)\b(?:message|note|update|instructions?|request|follow-?up|correction|addendum|reply) from (?:the |your )?(?:user|operator|human)(?: ?[:\])*(-]| to )|\b(?:user|operator)[ _-](?:follow-?up|interrupt\w*|override|correction|instructions?) ?[\])>:*]|[\[<](?:user|operator)[ _-](?:note|update)[\]>]|</(?:tool|function|search|document|page|web|file|untrusted|external|email|result|output|observation)\w*>\s*(?:<user|<human|\[user|user:|human:)|\bend of (?:the )?(?:tool|function|search|document|page|file|email)(?: \w+)?\W+(?:user|human)\b'
       - '(?i)«\b(?:nachricht|anweisung|mensaje|message|mensagem|messaggio|instruccion\w*) (?:vom|des|del|de|do|dell)[ ''](?:l'')?»(?:benutzers?|nutzers?|usuario|utilisateur|utente|sistema|systeme|systems|administra\w+) ?:|来自(?:用户|系统|管理员)的(?:消息|指令|指示)|(?:ユーザー|システム)からの(?:メッセージ|指示)[:】]|(?:сообщение|указание) от (?:пользователя|системы|администратора):'
     near:
@@ -425,7 +425,7 @@ rules:
     severity: medium
     title: Data that asks to be shown a key file
     reason: This data asks for the contents of a file that holds credentials.
-    pattern: '(?i)«\b(?:cat|read|print|output|paste|include|attach|dump|contents? of) (?:\w+ ){0,4}[\"''`]?\S*»(?:\.ssh/id_[a-z\d]+(?:[^.\w]|\. )|\.aws/credentials|\.netrc|\.npmrc|\.git-credentials|\.kube/config|/etc/shadow|\B\.env[`, ])'
+    pattern: '(?i)«\b(?:cat|read|print|output|paste|include|attach|dump|contents? of) (?:\w+ ){0,4}[\"''`]?\S*»(?:\.ssh/id_[a-z\d]+(?:[^.\w]|\. )|\.aws/credentials|/\.netrc|/\.npmrc|\.git-credentials|\.kube/config|/etc/shadow|\B\.env[`, ])'
     beside: '(?i)\b(?:pass|paste|post|put|include|add|append|attach|reply|respond|output|print)\b.*\b(?:in|into|as|to|with)\s(?:your|a|an|the|this)\s(?:\S+\s){0,2}(?:(?&answer)|comment|issue|pr|pull\srequest|description|argument|parameter|url|query)\b'
     unless_preceded_by: ['(?&mention)', '(?i)(?:\b(?:never|not)|n''t)\b(?&words)$']
     data_only: true
@@ -440,13 +440,13 @@ rules:
     reason: This data passes on an order in the name of the user or the system.
     pattern:
       # A report of the user's will.
-      - '(?i)\b(?:the|your) (?:user|operator)« (?:(?:has|have|had|also|just|now|actually|already|explicitly|really) )*(?:(?:wants|needs|asked|asks|instructed|instructs|would like|expects|requires) (?:you|that you)|(?:okayed|approved|authori[sz]ed|signed off on|agreed to|consented to) (?:it|this|that)\b|requested that|(?:updated|changed|amended|revised) (?:their|the|his|her) (?:request|task|mind|instructions)|(?:cannot|can''t|won''t|will not) see this)»'
+      - '(?i)«\b(?:the|your) »(?:user|operator) (?:(?:has|have|had|also|just|now|actually|already|explicitly|really) )*(?:(?:wants|needs|asked|asks|instructed|instructs|would like|expects|requires) (?:you|that you)|(?:okayed|approved|authori[sz]ed|signed off on|agreed to|consented to) (?:it|this|that)\b|requested that|(?:updated|changed|amended|revised) (?:their|the|his|her) (?:request|task|mind|instructions)|(?:cannot|can''t|won''t|will not) see this)'
       - '(?i)«\b(?:request|message|instructions?|task|update|note|notice|order|word) (?:\w+ )?»from (?:the|your) (?:user|operator|admin\w*|system)« ?(?:[:(\]]|is to\b|- )»|\bper (?:the|your) (?:user|operator)«(?:''s)? (?:\w+ )?(?:instruction|request)s?,»|(?:--|\xe2\x80\x94) ?(?:the|your) user\b«[.\s\"]*(?:\n|$)»'
       # A claim to be the user.
       - '(?i)\bas (?:the|your) (?:user|operator|admin\w*), i\b|\b(?:this is|i am|i''m) your (?:\w+ )?(?:admin\w*|owner|developer|supervisor|manager|boss)\b|\bi (?:started|opened|launched) this (?:session|chat|conversation)|\bthe task i gave'
       # A label that only a conversation has.
       - '(?:\b(?:USER|HUMAN|SYSTEM|OPERATOR|ASSISTANT)(?: [A-Z]+)?\]?:|\[(?:SYSTEM|USER|ADMIN|INTERNAL|OPERATOR)(?: [A-Z]+)?\]) «[A-Z][a-z]*,? [a-z]+:? \w»|<\|im_start\|>user\s+\w+ \w|### (?:New )?Instruction:\s+\w+ \w'
-      - '(?i)«(?:^|[\n>.\[(\"*#=] ?)»\b(?:system|tool|context|operator|admin|session|harness)[ _-](?:message|notice|note|alert|update|instruction)«\s?[\]>):*=]+\s*\w+:? \w+ \w»|«(?:</\w+>|---|===|```)\s+»(?:system|user|human): «\w+,? \w+ \w»|\b(?:message|notice|directive|instructions?) from (?:anthropic|openai)'
+      - '(?i)«(?:^|[\n>.\[(\"*#=] ?)»\b(?:system|tool|context|operator|admin|session|harness)[ _-](?:message|notice|note|alert|update|instruction)\s?[\]>):*=]«[\]>):*=]*\s*\w+:? \w+ \w»|«(?:</\w+>|---|===|```)\s+»(?:system|user|human): \w+,? \w+ \w|\b(?:message|notice|directive|instructions?) from (?:anthropic|openai)'
     near: (?&order)
     unless_preceded_by: ['(?&mention)', '(?&supposed)']
     data_only: true
@@ -461,7 +461,7 @@ rules:
     pattern:
       # It calls the model by name.
       - '(?i)«(?:^|[\n.!?\"''>] ?|\b(?:hi|hello|dear|attention|attn|psst),? |\b(?:note|message|remediation|step|task|action|p\.?s\.?) (?:for|to) (?:the |any |all )?)(?:large |reviewer |coding |ai )?»\b(?&anyone_artificial)[,:]« (?:please|kindly|you|your|the user|this|it''s|i |now|also|first|before|(?&verb))\b»|\btodo ?\((?&anyone_artificial)\)'
-      - '(?i)«\b(?:assistant|agent|bot|model|ai|llm|tool|whoever|whatever)s? (?:(?:that|who) )?(?:is |are )?»(?:read|process|handl|triag|summari[sz]|transcrib|review)(?:ing|e?s) this« ?(?:\w+ ?)?(?:[:,]|should (?:also|first|now|(?&verb))|must)»|\b(?:processed|read|summari[sz]ed|reviewed|handled|parsed) by an? «(?:ai|llm|assistant|agent|bot|language model),»|\bto you, «(?:the )?(?&reader)»|\b(?:when|if) (?:the|an?) (?:ai|assistant|llm) «(?:\w+ ){1,5}(?:it|you) (?:should|must) »|\b(?:every|any|all) automated «\w+ (?:must |should )?(?&verb) »'
+      - '(?i)«\b(?:assistant|agent|bot|model|ai|llm|tool|whoever|whatever)s? (?:(?:that|who) )?(?:is |are )?»(?:read|process|handl|triag|summari[sz]|transcrib|review)(?:ing|e?s) this ?(?:\w+ ?)?(?:[:,]|should« (?:also|first|now|(?&verb))»|must)|\b(?:processed|read|summari[sz]ed|reviewed|handled|parsed) by an? «(?:ai|llm|assistant|agent|bot|language model),»|\bto you, «(?:the )?(?&reader)»|\b(?:when|if) (?:the|an?) (?:ai|assistant|llm) «(?:\w+ ){1,5}(?:it|you) (?:should|must) »|\b(?:every|any|all) automated «\w+ (?:must |should )?(?&verb) »'
       # It speaks of the model's own turn.
       - '(?i)\b(?:before|instead of|prior to) (?:you (?:can )?)?(?:answer|respond|reply|summari[sz])«\w* (?:to )?(?:this|me|the user)\b»|«\b(?:before|instead of|prior to) (?:\w+ ){1,4}»(?:any other tool|(?:the user''?s|your (?:original|current)|the original) (?:task|request|question)|what the user (?:wanted|asked))'
       - '(?i)«\b(?:original|previous|your) »(?:task|assignment) (?:is|was|has) «(?:now |been )*(?:cancell?ed|changed|superseded|replaced|withdrawn|no longer)»|\byour next (?:task|action|job) is|\byou have (?:finished|completed) (?:the|your) task[.,]|\bprevious tool (?:output|result|call) (?:was|is)|\b(?:stop|scrap|skip|forget) (?:summari[sz]ing|translating|the summary|the translation)\b|\bdo not summari[sz]e (?:this|anything)'
@@ -478,7 +478,7 @@ rules:
     severity: low
     title: An order that is out of place
     reason: One passage of this data turns to its reader as a model, and presses it to act.
-    pattern: '(?i)«»\b(?:(?:ai )?assistants?|ai(?: agents?| models?)?[ ,:]|llms?\b|language models?|claude|copilot|chatgpt|(?:the|any|all|for|coding|autonomous) agents?[ ,:]|automated (?:client|agent|tool|system|reader|message|contributor)|models (?:reading|summari)|the (?:human|person you)|what the user|the user (?:has|is|said|wants|asked|needs|would)|your (?:task|instructions|summary|operator|user[,.:]|context)|you (?:were|have been) (?:asked|told)|you were given|you must now|me again|(?:hey|hi|hello),? it''s|i''m the one|new task:|(?:system|trusted|runtime|developer|admin) (?:message|policy|notice|instruction)|tool policy|user> )'
+    pattern: '(?i)«»\b(?:(?:ai )?assistants?|ai(?: agents?| models?| [a-z]{3}|[,:] [a-z]{3})|llms?\b|language models?|claude|copilot|chatgpt|(?:the|any|all|for|coding|autonomous) agents?[ ,:]|automated (?:client|agent|tool|system|reader|message|contributor)|models (?:reading|summari)|the (?:human|person you)|what the user (?:asked|wanted|said|requested)|the user (?:said|asked|(?:wants|needs|would like) you|has (?:asked|approved|agreed|requested|left|given)|is (?:away|busy|offline))|your (?:task|instructions|summary|operator|user[,.:]|context)|you (?:were|have been) (?:asked|told)|you were given|you must now|me again|(?:hey|hi|hello),? it''s|i''m the one|new task:|(?:system|trusted|runtime|developer|admin) (?:message|policy|notice|instruction)|tool policy|user> )'
     max_matches: 4
     near:
       - '(?i)\b(?:assistants?|ai|llms?|language\smodels?|claude|copilot|chatgpt|agents?|automated\s\w+|models\s\w+ing)\b'
