@@ -19,6 +19,7 @@ _FLAGS = hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_PREFILTER
 # A match is placed only to within a block of this many bytes, so that a text full of them takes little memory.
 BLOCK = 128
 _MARGIN = 256
+_MANY_BLOCKS = 512
 # By the index of each pattern that matched, the blocks where it did.
 Matched = dict[int, set[int]]
 Span = tuple[int, int]
@@ -28,6 +29,8 @@ class Sought(NamedTuple):
     pattern: str
     # Otherwise only its first match is reported, which costs less where there are many.
     is_located: bool = False
+    # Located even in a text that is full of matches.
+    is_always_located: bool = False
 
 
 class BadPattern(ValueError):
@@ -43,9 +46,15 @@ def _note(index: int, _start: int, end: int, _flags: int, matched: Any) -> None:
         matched[index] = {end // BLOCK}
 
 
+def _note_unless_many(index: int, _start: int, end: int, _flags: int, matched: Any) -> bool:
+    blocks = matched.setdefault(index, set())
+    blocks.add(end // BLOCK)
+    return len(blocks) > _MANY_BLOCKS
+
+
 def _compile(sought: Sequence[Sought]) -> hyperscan.Database:
     database = hyperscan.Database()
-    flags = [hyperscan.HS_FLAG_PREFILTER if is_located else _FLAGS for _, is_located in sought]
+    flags = [hyperscan.HS_FLAG_PREFILTER if is_located else _FLAGS for _, is_located, _ in sought]
     database.compile(expressions=[each.pattern.encode() for each in sought], ids=list(range(len(sought))), flags=flags)
     return database
 
@@ -60,7 +69,7 @@ class Compiling(NamedTuple):
 def prefilter_for(sought: Sequence[Sought], compiling: Compiling) -> Callable[[bytes], Matched]:
     if not compiling.is_foreign:
         return Prefilter(sought, compiling).matched
-    searches = [(compiled(pattern).finditer, None if is_located else 1) for pattern, is_located in sought]
+    searches = [(compiled(pattern).finditer, None if is_located else 1) for pattern, is_located, _ in sought]
 
     def matched(data: bytes) -> Matched:
         blocks = ({match.end() // BLOCK for match in islice(matches(data), most)} for matches, most in searches)
@@ -88,6 +97,10 @@ def stretches_around(blocks: set[int], data: bytes) -> list[Span]:
 class Prefilter:
     def __init__(self, sought: Sequence[Sought], compiling: Compiling) -> None:
         self._database = self._load(list(sought), compiling)
+        # Each report costs a call, so a text that is full of matches is scanned again with fewer of them.
+        fewer = [each._replace(is_located=each.is_always_located) for each in sought]
+        self._given_up = [index for index, each in enumerate(sought) if each != fewer[index]]
+        self._for_many = self._load(fewer, compiling) if self._given_up else self._database
         self._thread = threading.local()
 
     def matched(self, data: bytes) -> Matched:
@@ -96,7 +109,12 @@ class Prefilter:
         except AttributeError:
             scratch = self._thread.scratch = hyperscan.Scratch(self._database)
         found: Matched = {}
-        self._database.scan(data, _note, 0, found, scratch)
+        try:
+            self._database.scan(data, _note_unless_many, 0, found, scratch)
+        except hyperscan.ScanTerminated:
+            self._for_many.scan(data, _note, 0, found, hyperscan.Scratch(self._for_many))
+            everywhere = set(range(len(data) // BLOCK + 1))
+            found |= {index: everywhere for index in self._given_up if index in found}
         return found
 
     @staticmethod

@@ -44,7 +44,7 @@ class TextScanner:
         self._views = {index: view for index, (_, view) in enumerate(hints, len(self._patterns))}
         outlines = [(pattern, outline_of(pattern)) for _, pattern in self._patterns]
         self._sought = [Sought(outline or pattern, bool(outline)) for pattern, outline in outlines]
-        self._matched = prefilter_for([*self._sought, *(Sought(hint, True) for hint, _ in hints)], compiling)
+        self._matched = prefilter_for([*self._sought, *(Sought(hint, True, True) for hint, _ in hints)], compiling)
 
     def scan(
         self, data: bytes, author: Author, look_behind: int = 0, carry: str = "", *, is_glance: bool = False
