@@ -111,7 +111,7 @@ def test_scan_without_a_data_folder_makes_none_and_compiles_once(rig):
     cached = stamps(rig.home / ".cache/defenseclaw")
     rig.run("defenseclaw scan --surface command ls")
     assert stamps(rig.home / ".cache/defenseclaw") == cached
-    assert len(cached) == 2
+    assert len(cached) == 3
 
 
 def test_adopt_and_remove_keep_hard_links(rig, operator):
