@@ -1,6 +1,7 @@
 """Reads what the console shows."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 from textual.events import Key
 from textual.keys import key_to_character
@@ -23,8 +24,17 @@ async def until(pilot, wanted, seconds=10):
         raise AssertionError(f"never saw {wanted!r} in:\n{screen_text(pilot.app)}") from None
 
 
-def console(rig, page="overview", size=(80, 24), **options):
-    return Console(DataDir(rig.data_dir), first_page=page, **options).run_test(size=size, notifications=True)
+@asynccontextmanager
+async def console(rig, page="overview", size=(80, 24), **options):
+    app = Console(DataDir(rig.data_dir), first_page=page, **options)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        try:
+            yield pilot
+        finally:
+            # As `q` does. Left to itself, `run_test` takes the pages apart while workers still use them.
+            app.exit()
+            while app.is_running:
+                await asyncio.sleep(0.005)
 
 
 async def step(pilot, keys, then):
