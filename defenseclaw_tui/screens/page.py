@@ -88,6 +88,9 @@ class Page(Screen[None]):
         """Called while the page is in view, when the store may have new events."""
 
     def on_screen_resume(self, resume: events.ScreenResume) -> None:
+        # A page that is built as the console quits stays empty.
+        if not self.children:
+            return
         # Styles are slow to apply, and a switch of pages applies them anyway if the theme has changed.
         resume.refresh_styles = False
         self.is_ready = True

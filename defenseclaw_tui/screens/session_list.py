@@ -48,7 +48,7 @@ class SessionList(Rows[Session]):
         except DefenseClawError as error:
             found, empty = [], f"✗ {error}"
         # The page is built ahead, and still has to open on the newest session.
-        if not self._was_seen:
+        if not self._was_seen and self.is_attached:
             self._was_seen, self.highlighted = self.screen.is_active, None
         self.header = BRIEF_SESSION_HEADER if is_brief else SESSION_HEADER
         self.show(found, partial(session_cells, is_brief=is_brief), empty=empty)

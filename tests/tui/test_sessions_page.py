@@ -63,7 +63,8 @@ async def test_a_running_turn_is_watched_and_stopped_and_a_key_acts_where_the_cu
     link.begin_turn()
     log.write_bytes(b"".join(b"line %d.\r\n" % n for n in range(100)))
     async with console(rig, "sessions") as pilot:
-        await until(pilot, "1 of 2")
+        await until(pilot, " of 2")
+        await step(pilot, "g", "s Stop")
         await step(pilot, "d", "line 0.")
         await step(pilot, "enter G", "line 99.")
         # No event tells of this.
