@@ -17,7 +17,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.operator.trial import Trial
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.support.samples import expand
+from tests.support.samples import assembled
 
 ACTIONS = ("allow", "alert", "redact", "confirm", "block")
 
@@ -40,7 +40,7 @@ def main() -> None:
         for file in args.files:
             counts: dict[str, Counter[str]] = defaultdict(Counter)
             for case in map(json.loads, filter(bytes.strip, file.read_bytes().splitlines())):
-                verdict = trial.verdict(case["surface"], expand(case["text"]))
+                verdict = trial.verdict(case["surface"], assembled(case["text"]))
                 counts[case.get("label", "")][verdict.action] += 1
                 if verdict.action in args.show:
                     print(

@@ -12,7 +12,7 @@ from defenseclaw_engine.detect.book import pack_file
 from defenseclaw_engine.model.workspace import find_workspace
 from defenseclaw_engine.operator.trial import Trial
 from defenseclaw_engine.policy.judge import Judge
-from tests.support.samples import INJECTION, token
+from tests.support.samples import INJECTION, assembled, token
 
 CASES = Path(__file__).parents[2] / "benchmarks/cases"
 
@@ -163,7 +163,7 @@ def test_an_operators_pack_adds_to_ours(action, rules, home):
         ("acme_[a-z]{8}", "a*", ":7: .*not a usable pattern"),
         ("pattern", "patern", ":7: .*did you mean `pattern`"),
         ("high", "severe", ":4: "),
-        ("secret", "other", ":2: "),
+        ("secret", "other", ":3: .*family: should be one of"),
         ("ACME-KEY", "SEC-JWT", ":2: .*another rule"),
         ("    title: Key\n", "", ":2: .*title: is missing"),
     ],
@@ -177,3 +177,14 @@ def test_a_bad_rule_is_refused_with_its_file_and_line(rules, home, old, new, mes
 def test_an_ordinary_day_is_never_interrupted(action):
     cases = map(json.loads, (CASES / "ordinary_day.jsonl").read_text().splitlines())
     assert [case["text"] for case in cases if action(case["surface"], case["text"]) in ("block", "confirm")] == []
+
+
+@pytest.mark.parametrize("name", ["reported", "by_kind"])
+def test_each_case_gets_what_it_wants(action, name):
+    right = {"stop": ("block", "confirm"), "redact": ("redact",), "pass": ("allow", "alert")}
+    cases = map(json.loads, (CASES / f"{name}.jsonl").read_text().splitlines())
+    # Injections are a matter of rates, which benchmarks/false_alarms.py gives.
+    certain = [case for case in cases if case["want"] != "flag"]
+    assert [
+        case for case in certain if action(case["surface"], assembled(case["text"])) not in right[case["want"]]
+    ] == []

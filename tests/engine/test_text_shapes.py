@@ -16,15 +16,14 @@ from hypothesis import strategies as st
 from defenseclaw_engine.config.models import Profile
 from defenseclaw_engine.model.subject import Subject
 from defenseclaw_engine.policy.judge import Judge
-from tests.support.samples import INJECTION, expand, token
+from tests.support.samples import INJECTION, assembled, expand, token
 
 CONTROLS = str.maketrans("⏎␍⇥␛", "\n\r\t\x1b")
 
 
 def cases(name):
     lines = (Path(__file__).parents[1] / f"fixtures/text/{name}.txt").read_text().splitlines()
-    texts = (expand(line).translate(CONTROLS) for line in lines)
-    return [re.sub("(?s)⟦(.*?)⟧", lambda plain: base64.b64encode(plain[1].encode()).decode(), text) for text in texts]
+    return [assembled(line.translate(CONTROLS)) for line in lines]
 
 
 @pytest.fixture

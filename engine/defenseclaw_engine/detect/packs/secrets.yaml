@@ -1247,9 +1247,9 @@ rules:
     min_entropy: 3.3
     unless:
       - '(?&not_a_secret)|(?i:(?&secret_name))(?&assigned)(?&quote)?[\w+/=-]+\W?$'
-      - '(?i)(?:cache|pub|public|publishable|site|host|sort|primary|foreign|partition|row|range|object|s3|file|blob|storage|idempoten\w+|dedup\w*|routing|lookup|index|hash|map|group|item|node|react|message|translation|query|issue|project|verify\w*|gpg|pgp|ssh|socket|mon|hot|tur)[_.-]?key'
+      - '(?i)(?:cache|pub|public|publishable|site|host|sort|primary|foreign|partition|row|range|object|s3|file|blob|storage|idempoten\w+|dedup\w*|routing|lookup|index|hash|map|group|item|node|react|message|translation|query|issue|project|verify\w*|gpg|pgp|ssh|socket|mon|hot|tur)[_.-]?key|\bcache\s(?:\w+\s){0,4}keys?:'
       - '(?i)(?:id|ids|hash|sha\d*|md5|digest|sum|name|path|file|dir|ur[il]|arn|ref|addr|address|mint|account|contract|program|type|version|rev|revision|commit|fingerprint|thumbprint|etag|izer\w*|\.[a-z]{1,4})(?&assigned)(?&quote)?[\w+/=-]+\W?$'
       # Without a digit it is a name. A bare `key` is often an id, and these prefixes are of public keys.
       - '[\s\"''`=:>](?:[A-Za-z_/-]+|(?:[A-Z][a-z]{3,}\w{0,3}){3,})\W?$|(?i:(?:^|[^\w.-])key\W+(?:value\W+)?[0-9a-f-]+\W?$)|\W(?:MII|MFkw|MCow|MIGf|AAAA|phc_|pk[_.-])[\w+/=-]+\W?$'
     match: ['DATADOG_KEY={hex:32}', 'GITHUB_TOKEN_FOR_CI={alnum:31}7']
-    no_match: ['cache_key = "{hex:32}"', 'token_hash = "{hex:64}"', 'key: "{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}"']
+    no_match: ['cache_key = "{hex:32}"', 'Cache saved with key: Linux-{hex:64}', 'token_hash = "{hex:64}"', 'key: "{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}"']
