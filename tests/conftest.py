@@ -8,10 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from defenseclaw_engine.detect.book import RuleBook
 from tests.support.bench import Bench
-from tests.support.bindings import Operator
+from tests.support.bindings import Operator, QuickRig
 from tests.support.checkpoints import Project
 from tests.support.install import build_wheel
-from tests.support.rig import Rig
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -47,7 +46,7 @@ def rules(rule_cache):
 
 @pytest.fixture
 def rig(home, rule_cache):
-    with closing(Rig(home, rule_cache)) as made:
+    with closing(QuickRig(home, rule_cache)) as made:
         yield made
 
 

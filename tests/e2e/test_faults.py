@@ -120,6 +120,7 @@ def test_a_frame_past_the_limit_is_refused_under_a_memory_cap(rig):
     link.begin_turn()
 
 
+@pytest.mark.soak
 def test_a_million_frames_leave_memory_and_files_flat(rig):
     # Behind a closed network, the guard holds a socket for each port that other tests open.
     rig.profile(network={"mode": "open"})

@@ -206,6 +206,7 @@ def test_new_guard_bytes_are_accepted_only_in_roots_custody(machine, installed):
         added.unlink()
 
 
+@pytest.mark.soak
 def test_racing_and_killed_administrators_leave_a_valid_inventory(machine):
     rng, users, data_dir, bearers = random.Random(0), [machine.alice, machine.bob], DataDir(machine.data_dir), set()
     for _ in range(3):

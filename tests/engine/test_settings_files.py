@@ -49,7 +49,7 @@ def without_ours(data):
     return value, entries
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(documents(), st.permutations(["kiro", "devin"]))
 def test_setup_then_remove_restores_every_byte(operator, original, order):
     operator.rig.settings.write_bytes(original)

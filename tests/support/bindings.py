@@ -1,10 +1,13 @@
 """The binding commands, in process, on a rig's home."""
 
 import json
+import os
 from functools import partial
+from unittest import mock
 
 from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.editors.jsonc import Document
+from defenseclaw_engine.launch import daemon
 from defenseclaw_engine.model.binding_id import BindingId
 from defenseclaw_engine.operator.adopt import plan_adopt
 from defenseclaw_engine.operator.apply import apply
@@ -13,6 +16,7 @@ from defenseclaw_engine.operator.refresh import plan_refresh
 from defenseclaw_engine.operator.remove import plan_remove
 from defenseclaw_engine.operator.setup import SetupRequest, plan_setup
 from defenseclaw_engine.operator.status import read_status
+from tests.support.rig import Rig
 
 
 def npm_package(modules, name, script="#!/usr/bin/env node\n", **manifest):
@@ -22,6 +26,18 @@ def npm_package(modules, name, script="#!/usr/bin/env node\n", **manifest):
     (launcher := folder / "index.js").write_text(script)
     launcher.chmod(0o755)
     return launcher
+
+
+class QuickRig(Rig):
+    """What only prepares or ends a test runs in process, which saves two starts of Python each time."""
+
+    def bind(self, mode):
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            request = SetupRequest(BindingId("zed", "kiro"), mode=mode)
+            apply(DataDir(self.data_dir), partial(plan_setup, requests=[request]))
+
+    def stop_gateway(self):
+        daemon.stop(DataDir(self.data_dir))
 
 
 class Operator:

@@ -244,8 +244,14 @@ class Rig:
         return self.spawn(entry, env).attach()
 
     def guarded(self, mode="action", *sessions):
-        self.setup("--activate" if mode == "action" else "--observe")
+        self.bind(mode)
         return self.launch().open(*sessions)
+
+    def bind(self, mode):
+        self.setup("--activate" if mode == "action" else "--observe")
+
+    def stop_gateway(self):
+        self.run("defenseclaw-gateway stop")
 
     def gateway_pid(self):
         return json.loads((self.data_dir / "gateway.json").read_text())["pid"]
@@ -261,6 +267,6 @@ class Rig:
     def close(self):
         for link in self.links:
             link.close()
-        self.run("defenseclaw-gateway stop")
+        self.stop_gateway()
         self.listener.close()
         self._sockets.cleanup()

@@ -73,6 +73,7 @@ async def test_going_to_a_page_gives_that_page_though_a_key_has_moved_on(rig):
         assert (await going).NAME == "bindings"
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("seed", range(2))
 async def test_random_bursts_leave_the_console_working(rig, operator, seed):
     operator.setup()
