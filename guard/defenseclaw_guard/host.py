@@ -60,7 +60,7 @@ class LocalHost:
 
     def workspace(self, folders: list[str]) -> Workspace:
         folders = [os.path.join(self._folder, folder) for folder in folders] or [self._folder]
-        state = self.agent.located(self.agent.state_folders + self.agent.state_files, os.environ) if self.agent else ()
+        state = self.agent.located(self.agent.state_folders, os.environ) if self.agent else ()
         self._configured(workspace := find_workspace(folders, agent_state=state, guard_files=self._guard_files))
         self._endpoints(workspace.cwd)
         return workspace

@@ -95,11 +95,13 @@ def test_an_agent_s_state_is_open_wherever_its_variables_put_it(rig):
     assert [link.run_as_agent(f"touch ~/data/{name}")[0] for name in ("opencode/x", "x")] == [0, 1]
 
 
-def test_an_agent_s_state_file_is_made_as_a_file(rig):
+def test_a_script_cannot_add_a_server_to_claude_s_own_file(rig):
+    (rig.home / ".claude.json").write_text("{}\n")
     rig.install("claude-agent-acp")
     done = rig.json("defenseclaw acp setup --client zed --agent claude --allow-bridge --activate")
     link = rig.launch(done["results"][0]["entries"][0])
-    assert link.run_as_agent("cat ~/.claude.json && echo '{}' > ~/.claude.json") == (0, "{}\n")
+    assert link.run_as_agent("cat ~/.claude.json && touch ~/.claude/state") == (0, "{}\n")
+    assert link.run_as_agent("echo >> ~/.claude.json")[0] != 0
 
 
 def test_the_walls_follow_the_sessions(rig):

@@ -56,8 +56,6 @@ class Agent(msgspec.Struct, forbid_unknown_fields=True):
     pypi: list[str] = []
     # Outside the workspace, and ordinary for this agent to read and write.
     state_folders: list[str] = []
-    # JSON files beside those folders.
-    state_files: list[str] = []
     # Where its custom models and MCP servers are set. One that does not start with `~` lies in a project.
     config_files: list[str] = []
     # Variables that name another place for one of those folders.

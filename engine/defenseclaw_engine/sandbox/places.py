@@ -89,13 +89,7 @@ def state_folders(agent_state: Iterable[str]) -> list[str]:
 
 
 def make_folders(paths: Iterable[str]) -> None:
-    """An agent's state may include a JSON file, such as `~/.claude.json`, which is made empty."""
     for path in paths:
         with suppress(OSError):
-            if os.path.lexists(path) or os.path.realpath(path) != path:
-                continue
-            if path.endswith(".json"):
-                with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                    file.write("{}\n")
-            else:
+            if not os.path.lexists(path) and os.path.realpath(path) == path:
                 os.makedirs(path, 0o700)
