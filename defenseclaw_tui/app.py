@@ -100,7 +100,9 @@ class Console(App[None]):
 
     @property
     def page(self) -> Page | None:
-        return next((screen for screen in self.screen_stack if isinstance(screen, Page) and screen.is_ready), None)
+        """None while the console starts or quits."""
+        pages = (screen for screen in self.screen_stack if isinstance(screen, Page) and screen.is_ready)
+        return next(pages, None) if self.is_running else None
 
     async def on_mount(self) -> None:
         await self.switch_mode(self._first_page)

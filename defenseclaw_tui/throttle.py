@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from textual.dom import DOMNode
+from textual.css.query import NoMatches
+from textual.dom import DOMNode, NoScreen
 
 
 class Throttled:
@@ -25,5 +26,9 @@ class Throttled:
                 self._wanted = False
                 await self._work()
                 await asyncio.sleep(self._pause)
+        except (NoMatches, NoScreen):
+            # Work that resumes while the console quits finds its widgets gone.
+            if self._owner.app.is_running:
+                raise
         finally:
             self._running = False
