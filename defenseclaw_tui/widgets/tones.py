@@ -37,6 +37,7 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "exposed": ("‼", "bad"),
     "approved": ("✓", "warn"),
     "declined": ("✗", "quiet"),
+    "noticed": ("·", "quiet"),
     "turn": ("─", "quiet"),
     "refused": ("✗", "bad"),
     "changed": ("→", "good"),

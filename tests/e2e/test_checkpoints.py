@@ -4,18 +4,12 @@ import os
 import signal
 import subprocess
 
+import pytest
+
 from tests.support import frames
-from tests.support.checkpoints import state_of
+from tests.support.checkpoints import state_of, turn
 from tests.support.rig import wait_for
 from tests.support.samples import INJECTION
-
-
-def turn(link, command, session="s1"):
-    """Returns what the thread was told."""
-    link.begin_turn(session=session)
-    assert link.run_as_agent(command)[0] == 0
-    link.agent.send(frames.result("turn", stopReason="end_turn"))
-    return frames.text_of(link.editor.until_reply("turn")[:-1])
 
 
 def test_turns_are_shown_and_undone_under_the_records_numbers(rig):
@@ -67,3 +61,24 @@ def test_observe_mode_saves_a_killed_turn_and_goes_on_without_a_store(rig):
     wait_for(lambda: not list(store.glob("locks/turn-*")))
     rig.run("defenseclaw undo --yes")
     assert (rig.workspace / "draft.txt").read_text() == "one\n"
+
+
+@pytest.mark.parametrize("others", [0, 3100])
+def test_a_file_that_only_a_script_changed_is_on_the_record_of_its_turn(rig, others):
+    """A large project's changes are known only after the turn has ended."""
+    for name in "gone.txt", *range(others):
+        (rig.workspace / str(name)).touch()
+    link = rig.guarded().begin_turn()
+    link.agent.send(frames.request("write", "fs/write_text_file", path=f"{rig.workspace}/edited.txt", content=""))
+    link.editor.send(frames.result(link.editor.recv()["id"]))
+    link.agent.recv()
+    link.run_as_agent("git init -q; rm gone.txt; mkdir -p new/empty; touch edited.txt new/made.txt")
+    link.agent.send(frames.result("turn", stopReason="end_turn"))
+    link.editor.until_reply("turn")
+    wait_for(lambda: rig.events(verb="change"))
+    (found,) = rig.json("defenseclaw sessions s1")["turns"]
+    assert [action["summary"] for action in found["actions"]] == [
+        "edited edited.txt",
+        "also changed gone.txt, new/made.txt",
+    ]
+    assert rig.json("defenseclaw sessions")["sessions"][0]["actions"] == 1

@@ -22,4 +22,4 @@ def test_each_action_is_on_the_record_once(rig, model, start, agent, mode):
     status = "" if mode == "observe" and agent in ("gemini", "vibe3") else ", exit 3"
     shown = f"ran cat {rig.workspace}/notes.txt" if (agent, mode) == ("codex", "action") else "read notes.txt"
     lines = [action["summary"] for action in turn["actions"]]
-    assert lines == [shown, "edited out.txt", f"ran touch a.txt; exit 3{status}"]
+    assert lines == [shown, "edited out.txt", f"ran touch a.txt; exit 3{status}", "also changed a.txt"]

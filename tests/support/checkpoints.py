@@ -12,6 +12,7 @@ from defenseclaw_engine.base.data_dir import DataDir
 from defenseclaw_engine.checkpoints.messages import Request
 from defenseclaw_engine.checkpoints.saving import Ending, Saver
 from defenseclaw_engine.operator.undo import apply_undo, changed_files, plan_undo, saved_turns
+from tests.support import frames
 
 
 class Project:
@@ -75,3 +76,12 @@ def state_of(root):
                 content = os.readlink(path) if stat.S_ISLNK(mode) else None
             found[os.path.relpath(path, root)] = oct(mode), content
     return found
+
+
+def turn(link, command, session="s1", meanwhile=lambda: None):
+    """Through a running guard. Returns what the thread was told."""
+    link.begin_turn(session=session)
+    assert link.run_as_agent(command)[0] == 0
+    meanwhile()
+    link.agent.send(frames.result("turn", stopReason="end_turn"))
+    return frames.text_of(link.editor.until_reply("turn")[:-1])

@@ -32,6 +32,8 @@ class Report(msgspec.Struct):
     is_slow: bool = False
     runs_later: list[str] = []
     lost_repositories: list[str] = []
+    # The first of the files that differ, once the whole project has been compared.
+    changed: list[str] = []
 
 
 def dump(value: object) -> bytes:

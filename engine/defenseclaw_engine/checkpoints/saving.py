@@ -3,8 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -22,7 +23,7 @@ _HEARTBEAT_SECONDS = 0.25
 _WAIT_NS = int(WAIT_SECONDS * 0.9e9)
 # A turn's result waits for the whole of a project up to this size, and in a larger one only for what runs later.
 _AWAITED_ENTRIES = 3_000
-_MAX_REPORTED = 20
+_MAX_REPORTED, _MAX_CHANGED = 20, 1000
 
 
 class Ending(threading.Event):
@@ -93,7 +94,7 @@ class Saver:
         trees, reported = Trees(store), set[str]()
         tops = {*turn.folders, *(at for at in map(os.path.realpath, named) if root_of(turn.before, at))}
 
-        def report(differences: list[Difference]) -> None:
+        def report(differences: list[Difference], changed: list[str]) -> None:
             later = sorted(set(runs_later.among(trees, differences, tops)) - reported)
             fates = repositories.fates(differences).items()
             lost = [
@@ -101,22 +102,27 @@ class Saver:
             ]
             reported.update(later, lost)
             self._report(
-                Report("end", turn.session_id, turn.turn_id, runs_later=later[:_MAX_REPORTED], lost_repositories=lost)
+                Report(
+                    "end",
+                    turn.session_id,
+                    turn.turn_id,
+                    runs_later=later[:_MAX_REPORTED],
+                    lost_repositories=lost,
+                    changed=changed,
+                )
             )
 
         with store.holding(turn.folders):
             is_large = sum(entry.count for entry in turn.before.values() if entry) > _AWAITED_ENTRIES
             if is_large:
-                report(
-                    _changes_in(
-                        trees, turn.before, (f"{top}/{at}" for top in tops for at in (*runs_later.PLACES, ".git/HEAD"))
-                    )
-                )
+                places = (f"{top}/{at}" for top in tops for at in (*runs_later.PLACES, ".git/HEAD"))
+                report(_changes_in(trees, turn.before, places), [])
             after = self._save(store, turn.folders, turn.before)
             is_late = is_large or not ending.is_awaited or time.time_ns() - ending.time_ns > _WAIT_NS
             turns.save(store, replace(turn, after=after, state="saved", ended_ns=ending.time_ns, is_end_late=is_late))
             turn.state = "saved"
-            report(trees.compare_all(turn.before, after))
+            differences = trees.compare_all(turn.before, after)
+            report(differences, list(islice(_files_among(differences), _MAX_CHANGED)))
 
     def _save(self, store: Store, folders: list[str], before: Snapshot | None = None) -> Snapshot:
         snapshot: Snapshot = {}
@@ -152,6 +158,12 @@ def _new_turn(request: Request) -> SavedTurn:
     return SavedTurn(
         session_id=request.session_id, turn_id=request.turn_id, folders=folders, started_ns=request.time_ns
     )
+
+
+def _files_among(differences: list[Difference]) -> Iterator[str]:
+    for path, old, new in differences:
+        if any(entry and entry.kind != "folder" for entry in (old, new)) and not repositories.split(path)[0]:
+            yield path
 
 
 def _changes_in(trees: Trees, before: Snapshot, paths: Iterable[str]) -> list[Difference]:

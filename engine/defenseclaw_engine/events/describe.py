@@ -8,6 +8,7 @@ from defenseclaw_engine.model.deed import RUNNING
 from defenseclaw_engine.model.refusals import NOT_APPROVED
 from defenseclaw_engine.model.vocabulary import FINGERPRINT
 
+_MAX_NAMED = 8
 _DONE = {"allow": "allowed", "alert": "flagged", "redact": "redacted", "confirm": "asked", "block": "blocked"}
 _OBSERVED = {"alert": "flagged", "redact": "would redact", "confirm": "would ask", "block": "would block"}
 _MEANINGS = {
@@ -23,6 +24,7 @@ _MEANINGS = {
     "exposed": "The model got this secret. Replace it if it is real.",
     "approved": "The user was asked, and said yes.",
     "declined": "The user said no to the agent's own question.",
+    "noticed": "These files differed after the turn, and no edit named them. A command changed them, or someone else.",
     "turn": "A turn is one prompt, and all that the agent does for it.",
     "refused": "It was turned away without being judged.",
     "changed": "An operator did this.",
@@ -87,6 +89,9 @@ def line(event: Event) -> str:
         return event.reason[:1].lower() + event.reason[1:].removesuffix(".")
     if event.verb == "turn":
         return "began a turn" if event.ending == RUNNING else f"ended a turn: {event.ending}"
+    if event.verb == "change":
+        paths = _shown_paths(event)
+        return f"also changed {', '.join(paths[:_MAX_NAMED])}" + " and more" * (len(paths) > _MAX_NAMED)
     done, doing, to_do = _VERBS[event.verb]
     what = _shown_target(event)
     if event.effective_action == "block" or event.ending in ("blocked", "refused"):
@@ -130,10 +135,16 @@ def _shown_target(event: Event) -> str:
         return event.target.removesuffix(":443")
     if event.verb in ("run", "fetch", "tool"):
         return event.target
-    return ", ".join(path.removeprefix(event.project and f"{event.project}/") for path in event.target.splitlines())
+    return ", ".join(_shown_paths(event))
+
+
+def _shown_paths(event: Event) -> list[str]:
+    return [path.removeprefix(event.project and f"{event.project}/") for path in event.target.splitlines()]
 
 
 def _outcome_of_action(event: Event) -> str:
+    if event.verb == "change":
+        return "noticed"
     if event.verb == "turn" or event.ending in ("blocked", "refused"):
         return {"blocked": "blocked", "refused": "declined"}.get(event.ending, "turn")
     if event.flag in ("confirm", "block") and event.mode == "action":

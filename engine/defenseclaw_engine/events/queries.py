@@ -12,7 +12,8 @@ from defenseclaw_engine.events.turns import IS_ACTION
 # The filter for one line an action. A long one is also recorded when it starts.
 ACTIONS = "layer:actions -ending:running -verb:turn"
 _AGENTS_ACTIONS = (
-    f"{IS_ACTION} AND kind IN ('action', 'evaluation', 'refusal') AND verb != 'turn' AND ending != 'running'"
+    f"{IS_ACTION} AND kind IN ('action', 'evaluation', 'refusal')"
+    " AND verb NOT IN ('turn', 'change') AND ending != 'running'"
 )
 
 

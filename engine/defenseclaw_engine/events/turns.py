@@ -20,7 +20,10 @@ _COLUMNS = {
     "last_us": ("max(time_us)", "max({0}, excluded.{0})"),
     "last_id": ("max(e.id)", "excluded.{0}"),
     "began": ("max(verb = 'turn' OR (user = '' AND turn_id != ''))", "max({0}, excluded.{0})"),
-    "actions": (f"sum({IS_ACTION} AND verb NOT IN ('turn', 'secret', 'finding') AND ending != 'running')", ""),
+    "actions": (
+        f"sum({IS_ACTION} AND verb NOT IN ('turn', 'secret', 'finding', 'change') AND ending != 'running')",
+        "",
+    ),
     "findings": (f"sum({IS_FINDING} AND ending != 'running')", ""),
     "blocked": (f"sum({IS_ACTION} AND effective_action = 'block')", ""),
     "exposed": ("sum(exposure = 'reached')", ""),

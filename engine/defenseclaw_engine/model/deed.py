@@ -13,6 +13,7 @@ Verb = Literal[
     "edit",
     "delete",
     "move",
+    "change",
     "read",
     "search",
     "fetch",

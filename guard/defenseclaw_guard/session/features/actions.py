@@ -51,6 +51,14 @@ class _Actions(list[_Action]):
     pass
 
 
+@dataclass(slots=True)
+class _Files:
+    """The latest turn's, by real path."""
+
+    edited: set[str] = field(default_factory=set)
+    changed: list[str] = field(default_factory=list)
+
+
 def deed_of(session: Session, intent: Intent, name: str = "", ending: str = "") -> Deed:
     paths = [session.absolute_path(path) for path in intent.writes or intent.reads]
     target = "\n".join(intent.commands[: 1 if intent.is_one_command else None] or paths or intent.urls) or name
@@ -152,7 +160,22 @@ def record_due(conversation: Conversation) -> None:
             conversation.out.wants_tick |= not action.is_recorded and bool(session.turn_id or action.ended)
 
 
+def note_changes(session: Session, turn_id: str, paths: list[str]) -> None:
+    """What the checkpoint found. In a large project, that is known only after the turn."""
+    session.states.of(_Files).changed = paths
+    if turn_id != session.turn_id:
+        _record_changes(session, turn_id)
+
+
+def _record_changes(session: Session, turn_id: str) -> None:
+    files = session.states.of(_Files)
+    paths, files.changed = [path for path in files.changed if path not in files.edited], []
+    if paths:
+        _send(session, Deed("change", to_utf8("\n".join(paths)), session.workspace.cwd), turn_id=turn_id)
+
+
 def begin_turn(session: Session) -> None:
+    session.states.pop(_Files, None)
     _send(session, Deed("turn", project=session.workspace.cwd, ending=RUNNING))
 
 
@@ -161,6 +184,7 @@ def end_turn(session: Session, ending: str) -> None:
         action.ending = action.ending or ("" if ending == "done" else "cancelled")
         if _has_begun(action) or action.ended:
             _record(session, action)
+    _record_changes(session, session.turn_id)
     _send(session, Deed("turn", project=session.workspace.cwd, ending=ending))
 
 
@@ -216,12 +240,14 @@ def _record(session: Session, action: _Action, *, is_running: bool = False) -> N
         deed.flag, deed.reason = action.verdict.raw_action, wording.cause(action.verdict)
         deed.rule_ids, deed.severity = action.verdict.rule_ids, action.verdict.severity
     _send(session, deed, action.id)
+    if deed.verb != "run" and deed.allowed_by:
+        session.states.of(_Files).edited.update(map(session.real_path, action.intent.writes))
     actions = session.states.of(_Actions)
     if len(ended := [other for other in actions if other.is_recorded]) > _MAX_ENDED:
         actions.remove(ended[0])
 
 
-def _send(session: Session, deed: Deed, id: str = "") -> None:
-    method = methods.PROMPT if deed.verb == "turn" else ""
-    origin = Origin(TO_EDITOR, method, "tool", session.label, id, session.turn_id, 0, deed=deed, layer=session.layer)
+def _send(session: Session, deed: Deed, id: str = "", *, turn_id: str = "") -> None:
+    method, turn_id = methods.PROMPT if deed.verb == "turn" else "", turn_id or session.turn_id
+    origin = Origin(TO_EDITOR, method, "tool", session.label, id, turn_id, 0, deed=deed, layer=session.layer)
     session.conversation.report(Allow(origin, b"", time.time_ns() // 1000, 0, False, is_action=True))

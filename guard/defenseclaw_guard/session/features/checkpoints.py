@@ -8,6 +8,7 @@ from defenseclaw_engine.base.paths import absolute
 from defenseclaw_engine.checkpoints.messages import Report, Request
 from defenseclaw_guard.session.context import FrameContext
 from defenseclaw_guard.session.conversation import Conversation, Session
+from defenseclaw_guard.session.features import actions
 from defenseclaw_guard.session.lanes import Task, Wait
 from defenseclaw_guard.session.wording import inline_code
 
@@ -93,6 +94,8 @@ def _reported(conversation: Conversation, report: Report) -> None:
     hold = conversation.states.of(Holds).get((report.step, report.turn_id))
     if session := hold.context.session if hold else conversation.sessions.get(report.session_id):
         _tell(session, report)
+        if report.changed:
+            actions.note_changes(session, report.turn_id, report.changed)
     if hold:
         hold.saved.finish()
 
