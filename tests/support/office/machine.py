@@ -38,14 +38,15 @@ def furnish():
     os.umask(0o022)
     sh(f"ip link set lo up; ip address add {SERVERS}/32 dev lo")
     sh(f"mount -t tmpfs -o mode=755 tmpfs {WORLD}; mount -t tmpfs -o mode=755 tmpfs /run")
+    # Before /tmp is covered: on a fresh machine, uv is installed there.
+    TOOLS.mkdir()
+    for name in "uv", "uvx":
+        shutil.copy(Path(os.environ["WORKING_DAY_UV"]).with_name(name), TOOLS)
     if not ROOT.is_relative_to("/tmp"):
         sh("mount -t tmpfs tmpfs /tmp")
     users = {"dev": (DEVELOPER["user"], HOME), "forge": (GIT["user"], REPOSITORIES)}
     append("/etc/passwd", "".join(f"{name}:*:{uid}:{uid}::{home}:/bin/sh\n" for name, (uid, home) in users.items()))
     append("/etc/hosts", f"\n{SERVERS} {' '.join(f'{name}.{NEAR}' for name in NAMES)}\n")
-    TOOLS.mkdir()
-    for name in "uv", "uvx":
-        shutil.copy(Path(os.environ["WORKING_DAY_UV"]).with_name(name), TOOLS)
 
 
 def install_product(wheel):
