@@ -119,7 +119,8 @@ class Received:
 
 
 class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
+    # Otherwise each answer's body waits 40 ms for the acknowledgement of its headers.
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
     def do_GET(self):
         self.server.requests.append(Received(self))
