@@ -45,10 +45,8 @@ async def start_agent(
     if settings.model_traffic == "inspect" and (build := nearest_build(launch.agent, lock.agent_pin.version)):
         conversation.claims = build.held
     (shown := folder / "public").mkdir()
-    env = network.inspect_model(shown) if settings.model_traffic == "inspect" else {}
-    # Bind mounts keep uv from linking files out of its cache, which it would warn about each time.
-    env |= network.environment() | ({"UV_LINK_MODE": os.environ.get("UV_LINK_MODE", "copy")} if backend else {})
     if backend is None:
+        env = network.environment(shown)
         await network.start(None)
         process.start(arranged.argv, [], arranged.env | env)
         return process
@@ -57,7 +55,9 @@ async def start_agent(
     ssh.make_host_list()
     signer = SshAgent(folder, process.group)
     host.unlock_command = signer.unlock_command
-    setup = Setup(folder, env | git.environment(), network.closed_port, network.forwarded_names, await signer.listen())
+    # Bind mounts keep uv from linking files out of its cache, which it would warn about each time.
+    env = git.environment() | {"UV_LINK_MODE": os.environ.get("UV_LINK_MODE", "copy")}
+    setup = Setup(folder, env, network.closed_port, network.forwarded_names, await signer.listen())
     if backend.is_complete:
         setup.gnupg_sockets = await gpg_relay.listen(folder, gnupg.daemons())
     else:
@@ -66,8 +66,10 @@ async def start_agent(
     plan = plan_sandbox(launch.data_dir, lock, workspace.agent_state)
     plan = replace(plan, shown=(str(shown),))
     conversation.sandbox = confinement = Confinement(backend, plan, setup, launch.client, made)
-    sandbox = confinement.prepare([workspace], settings.allowed_paths, settings.denied_paths, settings.policy_files)
     try:
+        sandbox = confinement.prepare([workspace], settings.allowed_paths, settings.denied_paths, settings.policy_files)
+        # While the sandbox's helper starts.
+        setup.env |= network.environment(shown)
         sandbox.start(
             arranged.argv, lambda argv, descriptors: process.start(argv, descriptors, arranged.env | setup.env)
         )

@@ -47,7 +47,6 @@ class Bubblewrap:
     def start(self, argv: list[str], spawn: Spawn) -> None:
         if not (program := shutil.which("bwrap", path=SYSTEM_PATH)):
             raise DefenseClawError("bubblewrap is not installed")
-        self.namespaces.start_helper()
         (info, info_end), (gate_end, self._gate) = os.pipe(), os.pipe()
         with open(info, "rb") as report:
             try:

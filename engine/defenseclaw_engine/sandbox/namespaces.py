@@ -19,9 +19,6 @@ class HelperGone(DefenseClawError):
 
 class Namespaces:
     def __init__(self) -> None:
-        self._helper: subprocess.Popen[bytes] | None = None
-
-    def start_helper(self) -> None:
         """A process with threads cannot join a user namespace, so the guard cannot do this itself."""
         self._link, theirs = socket.socketpair()
         self._link.settimeout(_SECONDS)
@@ -56,9 +53,8 @@ class Namespaces:
         self._call("add_address", address)
 
     def close(self) -> None:
-        if self._helper:
-            self._link.close()
-            self._helper.wait()
+        self._link.close()
+        self._helper.wait()
 
     def _call(self, *request: object) -> tuple[Any, list[int]]:
         reply, descriptors = b"", list[int]()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from defenseclaw_engine.channel.messages import Allow, Cleared, Evaluate, GuardSettings, Question
 from defenseclaw_engine.model.verdict import Verdict
+from defenseclaw_engine.model.vocabulary import Mode
 
 if TYPE_CHECKING:
     from defenseclaw_engine.policy.judge import Judge
@@ -24,7 +25,8 @@ class Clearing:
     def __init__(self, cache: Path, ask: Callable[[Question, Callable[[Verdict], None]], None]) -> None:
         self._cache, self._ask, self._loop = cache, ask, asyncio.get_running_loop()
         self._judge: Judge | None = None
-        self._policy: tuple[bytes, str] = b"", ""
+        self._policy: tuple[bytes, Mode] = b"", "observe"
+        self._is_to_load = False
         self._lease_ends, self._layer = 0.0, ""
         self._batch: list[Allow] = []
         self._unrecorded = 0
@@ -35,18 +37,19 @@ class Clearing:
         return not self._unrecorded
 
     def follow(self, settings: GuardSettings) -> None:
-        """The rules load in a thread, and the gateway judges meanwhile."""
         self._layer = settings.layer
-        if (policy := (settings.policy, settings.mode)) == self._policy:
-            return
-        self._policy, self._judge = policy, None
+        if (policy := (settings.policy, settings.mode)) != self._policy:
+            self._policy, self._judge, self._is_to_load = policy, None, bool(settings.policy)
+
+    def _start_loading(self) -> None:
+        """In a thread, and the gateway judges meanwhile."""
+        policy, self._is_to_load = self._policy, False
 
         def loaded(loading: "asyncio.Future[Judge]") -> None:
             if self._policy is policy and not loading.exception():
                 self._judge = loading.result()
 
-        if settings.policy:
-            self._loop.run_in_executor(None, _load, settings, self._cache).add_done_callback(loaded)
+        self._loop.run_in_executor(None, _load, *policy, self._cache).add_done_callback(loaded)
 
     def set_lease(self, may_clear: bool) -> None:
         self._lease_ends = time.monotonic() + _LEASE_SECONDS if may_clear else 0
@@ -54,6 +57,9 @@ class Clearing:
     def clear(self, question: Evaluate) -> Verdict | None:
         """None if the gateway must be asked."""
         subject, origin, started = question.subject, question.origin, time.time_ns()
+        # Not before a session is open: the user is waiting for the agent, which needs the CPU.
+        if self._is_to_load and origin.session_id:
+            self._start_loading()
         if (
             not self._judge
             or origin.layer != self._layer
@@ -104,7 +110,7 @@ class Clearing:
             self._ask(Cleared(0, batch[0].origin, batch), answered)
 
 
-def _load(settings: GuardSettings, cache: Path) -> "Judge":
+def _load(policy: bytes, mode: Mode, cache: Path) -> "Judge":
     from defenseclaw_engine.policy import portable
 
-    return portable.load(settings.policy, settings.mode, cache)
+    return portable.load(policy, mode, cache)

@@ -27,8 +27,6 @@ from defenseclaw_guard.session.waiting_room import WaitingRoom
 _MAX_QUEUED_BYTES = 1 << 16
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 1.5
-# After the launch, which the user is waiting for.
-_LOAD_RULES_SECONDS = 0.1
 
 
 class Pump:
@@ -61,8 +59,7 @@ class Pump:
             self._relay.out.deliver(reply)
         elif isinstance(reply, GuardSettings):
             project_policy.take_settings(self._relay.conversation, reply)
-            if self._agent:
-                self._clearing.follow(self._relay.conversation.settings)
+            self._clearing.follow(self._relay.conversation.settings)
             if self._was_lost:
                 self._was_lost = False
                 self._relay.announce_turns()
@@ -150,8 +147,6 @@ class Pump:
             self._flush()
         else:
             await self._open_editor()
-        if agent:
-            self._loop.call_later(_LOAD_RULES_SECONDS, lambda: self._clearing.follow(self._relay.conversation.settings))
         try:
             await self._wind_down()
             self._clearing.report()

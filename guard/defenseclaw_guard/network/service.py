@@ -52,8 +52,12 @@ class Network:
         self._authority: Authority | None = None
         self._models: dict[tuple[str, bool], ModelHost] = {}
 
-    def inspect_model(self, folder: Path) -> dict[str, str]:
-        """Returns the variables that make the agent trust us. Their files go in `folder`."""
+    def environment(self, folder: Path) -> dict[str, str]:
+        """The variables that lead the agent to the proxy, and make it trust us. Their files go in `folder`."""
+        trust = self._inspect_model(folder) if self._conversation.settings.model_traffic == "inspect" else {}
+        return trust | self._proxy_variables()
+
+    def _inspect_model(self, folder: Path) -> dict[str, str]:
         from defenseclaw_guard.network.authority import Authority
 
         self._authority, self._conversation.inspects_model = Authority(), True
@@ -82,7 +86,7 @@ class Network:
         named = [(host, port) for host, port in hosts.model_endpoints(self._conversation) if port in ports]
         return {port: model for host, port in named if is_loopback(host) and (model := self._model_at(host, port))}
 
-    def environment(self) -> dict[str, str]:
+    def _proxy_variables(self) -> dict[str, str]:
         # With no twins, a local model's calls can only be seen if loopback goes through the proxy too.
         named = (
             hosts.model_endpoints(self._conversation, with_defaults=False) if self._authority and self._listener else {}
