@@ -104,6 +104,8 @@ def measure() -> None:
         home.run("defenseclaw-gateway start")
         launches(home)
         link = home.launch().open().begin_turn()
+        # The guard loads its rules while the model thinks.
+        time.sleep(1)
         delays = [(time.sleep(0.001), lone_chunk(link))[1] for _ in range(2000)]
         report("A lone chunk", f"{percentile(delays, 0.99):.2f} ms at p99", "goal 1")
         small, large = (paging(link, size) for size in (1_500_000, 15_000_000))
