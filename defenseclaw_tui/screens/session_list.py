@@ -17,7 +17,7 @@ from defenseclaw_tui.widgets.rows import Rows
 from defenseclaw_tui.widgets.tones import plain
 
 # More sessions are read as the cursor nears the end of those listed.
-_PAGE = 40
+_PAGE, _LONG_PAGE = 40, 1000
 _NONE_YET = "No sessions yet. One appears with its first prompt to a guarded agent; try `defenseclaw demo`."
 
 
@@ -30,6 +30,7 @@ class SessionList(Rows[Session]):
         self.selection, self.reload = EVERYTHING, Throttled(self, self._list, 0.3)
         self._state, self._limit, self._was_seen = state, _PAGE, False
         self._wanted: tuple[str, ...] | None = None
+        self._wants_last = False
 
     def select(self, selection: Selection) -> None:
         self.selection, self._limit = selection, _PAGE
@@ -39,7 +40,14 @@ class SessionList(Rows[Session]):
         self._wanted = key
         self.select(EVERYTHING)
 
+    def action_last(self) -> None:
+        super().action_last()
+        if len(self.items) >= self._limit:
+            self._limit, self._wants_last = self._limit + _LONG_PAGE, True
+            self.reload()
+
     async def _list(self) -> None:
+        goes_to_last, self._wants_last = self._wants_last, False
         selection, wanted, is_brief = self.selection, self._wanted, self.app.size.width < WIDE
         kept = wanted or (self.current.key if self.current else None)
         try:
@@ -51,9 +59,12 @@ class SessionList(Rows[Session]):
         if not self._was_seen and self.is_attached:
             self._was_seen, self.highlighted = self.screen.is_active, None
         self.header = BRIEF_SESSION_HEADER if is_brief else SESSION_HEADER
+        was_on_last = self.highlighted == self.option_count - 1
         self.show(found, partial(session_cells, is_brief=is_brief), empty=empty)
         running = sum(session.is_running for session in found)
         self.border_title = plain("Sessions") + plain(f" · ● {running} running" * bool(running), "good")
+        if goes_to_last and was_on_last:
+            super().action_last()
         if wanted and wanted == self._wanted:
             self._wanted = None
             self.go_to_key(wanted)

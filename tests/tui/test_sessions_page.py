@@ -106,6 +106,15 @@ async def test_a_host_and_a_folder_are_allowed_from_their_events_and_lead_to_the
     assert (profile.network.allow, profile.allowed_paths) == (("api.example",), ("/srv/[[]data]",))
 
 
+async def test_the_last_session_is_reached_though_it_was_not_yet_listed(rig):
+    turn = {"client": "zed", "agent": "kiro", "user": "dev", "turn_id": "t", "verb": "turn", "ending": "done"}
+    append(DataDir(rig.data_dir).events, *(Event(session_id=f"s{n}", project=f"/p{n}", **turn) for n in range(130)))
+    async with console(rig, "sessions") as pilot:
+        await until(pilot, "1 of 40+")
+        await step(pilot, "G", "130 of 130")
+        await until(pilot, "Turns of kiro in /p0")
+
+
 async def test_an_agent_that_cannot_be_guarded_can_be_accepted(rig, operator):
     operator.write_entries(**{"claude-acp": {"type": "registry"}})
     async with console(rig) as pilot:
