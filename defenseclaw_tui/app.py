@@ -80,8 +80,6 @@ class Console(App[None]):
         self, data_dir: DataDir, *, first_page: str = "overview", read_only: bool = False, is_demo: bool = False
     ) -> None:
         super().__init__()
-        # Drawing makes many short-lived objects, and the default collects after every 700.
-        gc.set_threshold(20_000)
         reload = Throttled(self, self._take_snapshot, 0.05)
         self.state = ConsoleState(data_dir, EventReader(data_dir.events), read_only, is_demo, reload, self.open_page)
         for name in PAGES:

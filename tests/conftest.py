@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import closing
 from functools import partial
@@ -16,6 +17,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# As the `defenseclaw` command does.
+gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

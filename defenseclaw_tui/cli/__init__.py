@@ -1,5 +1,6 @@
 """The `defenseclaw` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import gc
 import sys
 
 import click
@@ -28,6 +29,8 @@ read_only_option = click.option(
 @click.pass_context
 def main(context: click.Context, read_only: bool) -> None:
     """Guards the traffic between editors and coding agents. With no command, opens the console."""
+    # Loading and drawing make many objects, and the default collects after every 700.
+    gc.set_threshold(20_000)
     if context.invoked_subcommand is None:
         context.invoke(tui, read_only=read_only)
 

@@ -1,5 +1,7 @@
 """The options and error handling that both command lines share."""
 
+import atexit
+import gc
 import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -31,6 +33,8 @@ json_option = click.option("--json", "--json-output", "as_json", is_flag=True, h
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # The last collection would go through every loaded module, which takes a tenth of a short command's time.
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except DefenseClawError as error:

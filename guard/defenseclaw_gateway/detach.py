@@ -1,5 +1,6 @@
 """Runs the gateway in the background, and tells its starter through a pipe when it is ready or why it is not."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -10,6 +11,8 @@ def main() -> None:
     # The starter may be a guard, and the gateway must not end with that guard's process tree.
     if os.fork():
         os._exit(0)
+    # Until the service has loaded, which leaves nothing to collect.
+    gc.disable()
     from defenseclaw_engine.base.data_dir import DataDir
     from defenseclaw_engine.base.errors import DefenseClawError
     from defenseclaw_engine.launch import daemon

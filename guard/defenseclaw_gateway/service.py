@@ -64,6 +64,7 @@ def run(data_dir: DataDir, on_ready: Callable[[daemon.GatewayState], None]) -> N
         service = Service(data_dir)
         # Neither a full garbage collection nor a thread that judges a large frame may hold up other guards for long.
         gc.freeze()
+        gc.enable()
         sys.setswitchinterval(0.0005)
         uvloop.run(service.serve(on_ready, unclean))
 

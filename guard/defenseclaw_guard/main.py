@@ -1,5 +1,6 @@
 """The `defenseclaw-acp` command."""
 
+import gc
 import os
 import signal
 import stat
@@ -39,6 +40,8 @@ def _run(launch: Launch) -> int:
     if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in (os.fstat(0).st_mode, os.fstat(1).st_mode)):
         raise UsageError("stdin and stdout must be pipes; an editor launches this command")
 
+    # Loading leaves nothing to collect, and later collections need not go through what it has made.
+    gc.disable()
     from defenseclaw_engine.sandbox.probe import probing_ahead
 
     # A thread that probes the sandbox or loads the rules then holds up nothing for long.
@@ -48,6 +51,8 @@ def _run(launch: Launch) -> int:
 
         from defenseclaw_guard.startup import serve
 
+        gc.freeze()
+        gc.enable()
         return uvloop.new_event_loop().run_until_complete(serve(launch))
 
 
