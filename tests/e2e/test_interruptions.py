@@ -15,6 +15,8 @@ from tests.support.rig import is_gone, wait_for
 from tests.support.samples import token
 from tests.support.sandbox_probe import needs_bubblewrap
 
+pytestmark = pytest.mark.soak
+
 
 def test_a_project_folder_that_is_deleted_and_made_again(rig):
     link = rig.guarded().begin_turn()

@@ -11,6 +11,8 @@ from tests.support import frames as f
 from tests.support.postgres import postgres_server
 from tests.support.rig import is_gone, wait_for
 
+pytestmark = pytest.mark.soak
+
 # Shorter than any wait for the ledger, so a frame that waited for it does not arrive in time.
 NO_WAIT = 2.5
 

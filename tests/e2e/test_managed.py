@@ -28,6 +28,7 @@ from tests.support.samples import INJECTION
 from tests.support.sandbox_probe import PROBE, assert_sandbox_held, furnish, needs_bubblewrap
 
 pytestmark = [
+    pytest.mark.soak,
     pytest.mark.skipif(os.geteuid() != 0, reason="acting as other users takes root"),
     pytest.mark.xdist_group("managed"),
 ]

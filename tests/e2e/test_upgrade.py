@@ -1,4 +1,8 @@
+import pytest
+
 from tests.support.install import install
+
+pytestmark = pytest.mark.soak
 
 
 def test_one_refresh_follows_an_upgrade_in_place(operator, wheel, tmp_path):

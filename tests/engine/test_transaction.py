@@ -32,6 +32,7 @@ def disk_full():
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("kill", [False, True])
 @pytest.mark.parametrize("command", ["setup", "adopt", "refresh"])
 @pytest.mark.filterwarnings("ignore:.*fork")
