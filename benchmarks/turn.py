@@ -15,7 +15,7 @@ from tests.support.model import Model, read, run, write
 from tests.support.rig import Rig
 
 INSTALLED = Path(os.environ.get("REAL_AGENTS") or Path.home() / ".cache/defenseclaw-real-agents")
-ROUNDS, STEPS = 3, 30
+ROUNDS, STEPS = 5, 30
 # The scripted model answers at once, so the time that a real one takes is added afterwards.
 MODEL_SECONDS = 2
 
@@ -73,7 +73,7 @@ def measure_agent(name: str, home: Rig, model: Model) -> None:
 
 
 def measure(names: str) -> None:
-    for name in os.path.basename(names).split(",") if names else ["opencode", "claude", "gemini", "codex"]:
+    for name in os.path.basename(names).split(",") if names else ["opencode", "claude", "gemini", "codex", "goose"]:
         authority = Authority()
         with rig() as home, Model(HOST, authority.context_for(HOST)) as model:
             (trust := home.home / "model.pem").write_bytes(authority.certificate)

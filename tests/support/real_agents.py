@@ -92,7 +92,9 @@ def gemini(home, url):
     _write(home / ".gemini/settings.json", {
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False},
-        "tools": {"useRipgrep": False}, "model": {"name": "gemini-2.5-flash"},
+        "tools": {"useRipgrep": False},
+        # At its 30th step it would ask the model whether it is looping, and retry for minutes.
+        "model": {"name": "gemini-2.5-flash", "disableLoopDetection": True},
         "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
     })  # fmt: skip
     return (
