@@ -1,4 +1,4 @@
-"""Every speed and memory figure, beside its goal, baseline or peer. Linux only; it takes about five minutes."""
+"""The main speed and memory figures, beside their goals and peers. Linux only; it takes about five minutes."""
 
 import argparse
 import os
