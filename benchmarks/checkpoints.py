@@ -86,7 +86,9 @@ def measure_project(home: Rig, count: int, python: str | None) -> None:
     assert len(changed_files(data_dir, list(saved_turns(data_dir, "s1").values())[-1])) == EDITS
     delay, other = statistics.median(ours), statistics.median(theirs[1:])
     beside = (
-        f"nono-py {other * 1e3:,.0f} ms: {delay / other:.2f} of it, goal 0.25" if python else "give its Python to compare"
+        f"nono-py {other * 1e3:,.0f} ms: {delay / other:.2f} of it, goal 0.25"
+        if python
+        else "give its Python to compare"
     )
     report(f"Checkpoints add to a turn, with {count:,} files", f"{delay * 1e3:,.0f} ms", beside)
     report(
