@@ -38,7 +38,8 @@ class Backend(Protocol):
     # What it leaves open, for `acp status`.
     gaps: ClassVar[tuple[str, ...]]
 
-    def __init__(self, plan: SandboxPlan, setup: Setup) -> None: ...
+    def __init__(self, plan: SandboxPlan, setup: Setup) -> None:
+        """May raise DefenseClawError where the mechanism is not installed."""
 
     @staticmethod
     def explain(fault: str) -> str:

@@ -35,7 +35,9 @@ class Bubblewrap:
     gaps: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, plan: SandboxPlan, setup: Setup) -> None:
-        self._plan, self._setup = plan, setup
+        if not (program := shutil.which("bwrap", path=SYSTEM_PATH)):
+            raise DefenseClawError("bubblewrap is not installed")
+        self._program, self._plan, self._setup = program, plan, setup
         self._gate: int | None = None
         self.namespaces = Namespaces()
 
@@ -45,8 +47,6 @@ class Bubblewrap:
         return f"{cause}; `defenseclaw doctor` has the fix"
 
     def start(self, argv: list[str], spawn: Spawn) -> None:
-        if not (program := shutil.which("bwrap", path=SYSTEM_PATH)):
-            raise DefenseClawError("bubblewrap is not installed")
         (info, info_end), (gate_end, self._gate) = os.pipe(), os.pipe()
         with open(info, "rb") as report:
             try:
@@ -57,7 +57,7 @@ class Bubblewrap:
                     "--block-fd",
                     str(gate_end),
                 ]
-                spawn([program, *options, "--", *argv], [info_end, gate_end])
+                spawn([self._program, *options, "--", *argv], [info_end, gate_end])
             finally:
                 os.close(info_end)
                 os.close(gate_end)

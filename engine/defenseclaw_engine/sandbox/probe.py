@@ -69,7 +69,11 @@ def why_unusable(backend: type[Backend]) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         folder, fault = Path(os.path.realpath(temporary)), ""
         (folder / "open").mkdir()
-        with closing(backend(SandboxPlan((f"{folder}/open",)), Setup(folder, proxy_port=1, is_probe=True))) as sandbox:
+        try:
+            sandbox = backend(SandboxPlan((f"{folder}/open",)), Setup(folder, proxy_port=1, is_probe=True))
+        except (DefenseClawError, OSError) as error:
+            return backend.explain(str(error))
+        with closing(sandbox):
             try:
                 sandbox.start(["/bin/sh", "-c", _WRITES, "sh", str(folder)], spawn)
             except (DefenseClawError, OSError) as error:
