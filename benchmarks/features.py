@@ -1,4 +1,4 @@
-"""Each command and console page, on a small home, a usual one and one of ten times that size."""
+"""The main commands and console pages, on a small home, a usual one and one of ten times that size."""
 
 import json
 import statistics
